@@ -1,0 +1,23 @@
+/** A checked value, in a form that no later change to the user's object can reach. `null` is NULL. */
+export type Cell = string | number | bigint | boolean | null
+
+/** A column of a user's table, as the catalog describes it. */
+export interface Column {
+  readonly name: string
+  /** As `format_type` prints it, for messages. */
+  readonly type: string
+  /** NOT NULL, with no default and no identity: a new row must name it. */
+  readonly required: boolean
+  /**
+   * Turns a value other than `undefined` into a cell. Throws, naming the table, the column and the cause,
+   * where Postgres would refuse the value or store another. Values that the column's type holds equal
+   * give cells that are `===`, so cells can key a merge.
+   */
+  check(value: unknown): Cell
+  /** The SQL type of the array that `encode` makes, such as `int8[]`. */
+  readonly arrayType: string
+  /** Encodes the cell at `index` of every row as one array, in Postgres's binary format. */
+  encode(rows: readonly (readonly Cell[])[], index: number): Buffer
+  /** The SQL that turns an element of that array into a value for the column, with no silent cut. */
+  cast(element: string): string
+}
