@@ -1,5 +1,4 @@
-/** A secret, or a file that holds it. The file is read for each connection, so it may be rotated. */
-export type Secret = { value: string } | { file: string }
+import type { Secret } from '../secret.ts'
 
 /** How to reach Kafka. Plain data, so that it can be passed to another thread. */
 export interface KafkaSettings {

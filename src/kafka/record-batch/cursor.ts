@@ -1,0 +1,149 @@
+import type { Header, RecordCursor } from '../../engine/ports/log.ts'
+import type { Halt } from '../../error.ts'
+import { badBatch } from './bad-batch.ts'
+import { ATTRIBUTE, FIELD, readInt64 } from './layout.ts'
+
+/** Walks the decompressed records of one batch. */
+export class BatchCursor implements RecordCursor {
+  readonly bytes: Buffer
+  // These start as doubles, so that the object keeps its shape when a value outgrows a small integer.
+  offset = Number.NaN
+  timestamp = Number.NaN
+  keyStart = -1
+  keyEnd = 0
+  valueStart = -1
+  valueEnd = 0
+
+  private position = 0
+  private remaining: number
+  private offsetDelta = -1
+  private readonly header: Buffer
+  private readonly origin: string
+  private readonly baseOffset: number = Number.NaN
+  private readonly firstOffsetDelta: number
+  private readonly lastOffsetDelta: number
+  private readonly baseTimestamp: number = Number.NaN
+  private readonly logAppendTime: boolean
+
+  constructor(header: Buffer, records: Buffer, from: number, origin: string) {
+    this.bytes = records
+    this.header = header
+    this.origin = origin
+    this.remaining = header.readInt32BE(FIELD.count)
+    this.baseOffset = readInt64(header, FIELD.baseOffset)
+    this.lastOffsetDelta = header.readInt32BE(FIELD.lastOffsetDelta)
+    this.firstOffsetDelta = Math.min(Math.max(from - this.baseOffset, 0), this.lastOffsetDelta + 1) | 0
+    this.logAppendTime = (header.readInt16BE(FIELD.attributes) & ATTRIBUTE.logAppendTime) !== 0
+    this.baseTimestamp = readInt64(header, this.logAppendTime ? FIELD.maxTimestamp : FIELD.baseTimestamp)
+  }
+
+  next(): boolean {
+    while (this.remaining > 0) {
+      this.remaining--
+      this.readRecord()
+      if (this.offsetDelta >= this.firstOffsetDelta) return true
+    }
+    if (this.position !== this.bytes.length) throw this.malformed('bytes follow its last record')
+    return false
+  }
+
+  headersAt(valueEnd: number): Header[] {
+    const resume = this.position
+    this.position = valueEnd
+    try {
+      const headers: Header[] = []
+      const count = this.readVarint()
+      if (count < 0) throw this.malformed('a record has a negative number of headers')
+      while (headers.length < count) {
+        const key = this.readHeaderField()
+        if (key === null) throw this.malformed('a header has no key')
+        headers.push({ key: key.toString(), value: this.readHeaderField() })
+      }
+      return headers
+    } finally {
+      this.position = resume
+    }
+  }
+
+  private readRecord(): void {
+    const length = this.readVarint()
+    const end = this.position + length
+    if (length < 0 || end > this.bytes.length) throw this.malformed('a record runs past its end')
+    this.position++ // A record's attributes are unused.
+
+    const timestamp = this.readTimestamp()
+    this.timestamp = this.logAppendTime ? this.baseTimestamp : timestamp
+
+    const offsetDelta = this.readVarint()
+    if (offsetDelta <= this.offsetDelta || offsetDelta > this.lastOffsetDelta) {
+      throw this.malformed('its offsets are out of order')
+    }
+    this.offsetDelta = offsetDelta
+    this.offset = this.baseOffset + offsetDelta
+
+    this.keyStart = this.skipField(end)
+    this.keyEnd = this.position
+    this.valueStart = this.skipField(end)
+    this.valueEnd = this.position
+    if (this.position === end) throw this.malformed('a record lacks its number of headers')
+    this.position = end
+  }
+
+  /** Steps over a length and its bytes. Returns where they start, or -1 for null. */
+  private skipField(limit: number): number {
+    const length = this.readVarint()
+    const start = this.position
+    const end = length < 0 ? start : start + length
+    if (end > limit) throw this.malformed('a field runs past the end of its record')
+    this.position = end
+    return length < 0 ? -1 : start
+  }
+
+  private readHeaderField(): Buffer | null {
+    const start = this.skipField(this.bytes.length)
+    return start < 0 ? null : this.bytes.subarray(start, this.position)
+  }
+
+  private readByte(): number {
+    if (this.position >= this.bytes.length) throw this.malformed('it ends inside a record')
+    return this.bytes[this.position++]!
+  }
+
+  private readVarint(): number {
+    let byte = this.readByte()
+    let zigzag = byte & 0x7f
+    for (let shift = 7; byte >= 0x80; shift += 7) {
+      if (shift > 28) throw this.malformed('a number is too long')
+      byte = this.readByte()
+      zigzag |= (byte & 0x7f) << shift
+    }
+    return (zigzag >>> 1) ^ -(zigzag & 1)
+  }
+
+  /** The delta is a 64-bit varint. With its sign taken off first, a double holds it exactly up to 2^53. */
+  private readTimestamp(): number {
+    const start = this.position
+    const first = this.readByte()
+    let magnitude = (first & 0x7f) >> 1
+    for (let byte = first, scale = 64; byte >= 0x80; scale *= 128) {
+      if (this.position - start === 10) throw this.malformed('a timestamp is too long')
+      byte = this.readByte()
+      magnitude += (byte & 0x7f) * scale
+    }
+    if (this.position - start > 7) return this.wideTimestamp(start)
+    return first & 1 ? this.baseTimestamp - magnitude - 1 : this.baseTimestamp + magnitude
+  }
+
+  /** A first record dated beyond 2^53, as by a clock in nanoseconds, must not round its neighbours' times. */
+  private wideTimestamp(start: number): number {
+    let zigzag = 0n
+    for (let at = this.position - 1; at >= start; at--)
+      zigzag = (zigzag << 7n) | BigInt(this.bytes[at]! & 0x7f)
+    const delta = (zigzag >> 1n) ^ -(zigzag & 1n)
+    return Number(BigInt.asIntN(64, this.header.readBigInt64BE(FIELD.baseTimestamp) + delta))
+  }
+
+  private malformed(reason: string): Halt {
+    return badBatch(this.origin, this.baseOffset, reason)
+  }
+}
