@@ -1,0 +1,43 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec'
+import { MillraceError } from '../error.ts'
+import type { Format } from './format.ts'
+import { NULL_PAYLOAD } from './nullable.ts'
+import { parseJson } from './parse-json.ts'
+import { validate } from './validate.ts'
+
+/**
+ * JSON, taken to be a `T` without a check. No number is rounded: an integer outside the safe range is a
+ * `bigint`, and any other number that a double would change is a `Decimal`.
+ */
+export function json<T = unknown>(): Format<T>
+/**
+ * JSON, checked by any Standard Schema validator. A record that fails the check is a dead letter.
+ *
+ * @example json(z.object({ status: z.string(), cents: z.number() }))
+ */
+export function json<Schema extends StandardSchemaV1>(
+  schema: Schema,
+): Format<StandardSchemaV1.InferOutput<Schema>>
+export function json(schema?: StandardSchemaV1): Format<unknown> {
+  const validator = schema?.['~standard']
+  if (schema !== undefined && typeof validator?.validate !== 'function') {
+    throw new MillraceError(
+      'INVALID_SCHEMA',
+      'json() takes a Standard Schema validator, such as a Zod, Valibot or ArkType schema, or no argument.',
+    )
+  }
+  return {
+    name: 'json',
+    nullable: false,
+    decode(bytes, start, end) {
+      const value = parseJson(bytes, start, end)
+      if (value === null) {
+        throw new MillraceError(
+          NULL_PAYLOAD,
+          'The payload is JSON null, which is not a tombstone. Use nullable(json(…)) to accept it.',
+        )
+      }
+      return validator ? validate(validator, value) : value
+    },
+  }
+}
