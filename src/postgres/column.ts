@@ -14,6 +14,8 @@ export interface Column {
    * give cells that are `===`, so cells can key a merge.
    */
   check(value: unknown): Cell
+  /** False where values that the server holds equal can still give different cells, as in `citext`. */
+  readonly comparesExactly: boolean
   /** The SQL type of the array that `encode` makes, such as `int8[]`. */
   readonly arrayType: string
   /** Encodes the cell at `index` of every row as one array, in Postgres's binary format. */

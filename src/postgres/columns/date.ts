@@ -1,0 +1,44 @@
+import type { ColumnType } from './column-type.ts'
+import { DAY, EPOCH_MS, MS_PER_DAY, printDay, readDay } from './iso-time.ts'
+import { Refusal, wrongKind } from './refusal.ts'
+
+const PATTERN = new RegExp(`^${DAY}$`)
+const INFINITY = 2 ** 31 - 1
+const MINUS_INFINITY = -(2 ** 31)
+const FIRST_MS = Date.UTC(-4713, 10, 24)
+
+/** Milliseconds from Postgres's epoch to a `Date`. */
+export function readDate(date: Date): number {
+  const ms = date.getTime()
+  if (Number.isNaN(ms)) throw new Refusal('it is an invalid Date')
+  if (ms < FIRST_MS) throw new Refusal('it is before the first day that Postgres holds, in 4714 BC')
+  return ms - EPOCH_MS
+}
+
+/** `date`. The cell counts days from 2000. */
+export const DATE: ColumnType = {
+  check(value) {
+    if (typeof value === 'string') {
+      if (PATTERN.test(value)) return readDay(value)
+      if (value === 'infinity') return INFINITY
+      if (value === '-infinity') return MINUS_INFINITY
+      throw new Refusal('the text is not an ISO date with no time, such as 2024-01-31')
+    }
+    if (!(value instanceof Date)) throw wrongKind(value, 'ISO text or a Date')
+    const ms = readDate(value)
+    if (ms % MS_PER_DAY !== 0)
+      throw new Refusal('the Date is not at midnight UTC, and its time would be lost')
+    return ms / MS_PER_DAY
+  },
+  comparesExactly: true,
+  wire: {
+    name: 'date',
+    oid: 1082,
+    size: () => 4,
+    write: (cell: number, buffer, _view, at) => buffer.writeInt32BE(cell, at),
+  },
+  literal(cell: number) {
+    if (cell === INFINITY) return 'infinity'
+    return cell === MINUS_INFINITY ? '-infinity' : printDay(cell)
+  },
+}

@@ -1,0 +1,74 @@
+import type { Cell } from '../column.ts'
+import type { Filled } from './column-type.ts'
+
+/** The element type of an array parameter, and its binary form. */
+export interface Wire {
+  readonly name: string
+  readonly oid: number
+  /** No fewer bytes than `write` takes. */
+  size(cell: Filled): number
+  /** Writes the cell at `at` and returns where it ends. `view` covers the same bytes as `buffer`. */
+  write(cell: Filled, buffer: Buffer, view: DataView, at: number): number
+}
+
+const HEADER_SIZE = 20
+const NULL_LENGTH = -1
+
+/** Encodes the cell at `index` of every row as a one-dimensional array in Postgres's binary format. */
+export function encodeArray(wire: Wire, rows: readonly (readonly Cell[])[], index: number): Buffer {
+  let size = HEADER_SIZE + 4 * rows.length
+  let hasNull = false
+  for (const row of rows) {
+    const cell = row[index] as Cell
+    if (cell === null) hasNull = true
+    else size += wire.size(cell)
+  }
+
+  const buffer = Buffer.allocUnsafe(size)
+  const view = new DataView(buffer.buffer, buffer.byteOffset, size)
+  const header = { dimensions: 1, flags: Number(hasNull), oid: wire.oid, length: rows.length, lowerBound: 1 }
+  let at = 0
+  for (const field of Object.values(header)) at = buffer.writeInt32BE(field, at)
+  for (const row of rows) {
+    const cell = row[index] as Cell
+    const start = at + 4
+    const end = cell === null ? start : wire.write(cell, buffer, view, start)
+    view.setInt32(at, cell === null ? NULL_LENGTH : end - start)
+    at = end
+  }
+  return buffer.subarray(0, at)
+}
+
+/** A type that is sent as a 64-bit integer. Its cells are safe integers or bigints. */
+export function int64Wire(name: string, oid: number): Wire {
+  return { name, oid, size: () => 8, write: writeInt64 }
+}
+
+function writeInt64(cell: Filled, _buffer: Buffer, view: DataView, at: number): number {
+  if (typeof cell === 'number') {
+    view.setInt32(at, Math.floor(cell / 2 ** 32))
+    view.setUint32(at + 4, cell >>> 0)
+  } else {
+    view.setBigInt64(at, cell as bigint)
+  }
+  return at + 8
+}
+
+/** Up to this length, a loop copies ASCII faster than a call into the runtime. */
+const SHORT_TEXT = 24
+
+/** For every type whose cells are strings that the server parses. */
+export const TEXT_WIRE: Wire = {
+  name: 'text',
+  oid: 25,
+  size: (cell: string) => (cell.length <= SHORT_TEXT ? 3 * cell.length : Buffer.byteLength(cell)),
+  write(cell: string, buffer, _view, at) {
+    if (cell.length > SHORT_TEXT) return at + buffer.write(cell, at)
+    for (let i = 0; i < cell.length; i++) {
+      const code = cell.charCodeAt(i)
+      if (code > 0x7f) return at + buffer.write(cell, at)
+      buffer[at + i] = code
+    }
+    return at + cell.length
+  },
+}
