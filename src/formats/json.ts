@@ -1,8 +1,8 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
 import { MillraceError } from '../error.ts'
+import { AdaptiveParser } from './fast-json/adaptive-parser.ts'
 import type { Format } from './format.ts'
 import { NULL_PAYLOAD } from './nullable.ts'
-import { parseJson } from './parse-json.ts'
 import { validate } from './validate.ts'
 
 /**
@@ -26,11 +26,12 @@ export function json(schema?: StandardSchemaV1): Format<unknown> {
       'json() takes a Standard Schema validator, such as a Zod, Valibot or ArkType schema, or no argument.',
     )
   }
+  const parser = new AdaptiveParser()
   return {
     name: 'json',
     nullable: false,
     decode(bytes, start, end) {
-      const value = parseJson(bytes, start, end)
+      const value = parser.parse(bytes, start, end)
       if (value === null) {
         throw new MillraceError(
           NULL_PAYLOAD,

@@ -1,0 +1,171 @@
+import { exactNumber, SURE_DIGITS } from '../exact-number.ts'
+import { decodeUtf8 } from '../utf8.ts'
+
+/** Reads the value that starts at `at`, and moves the cursor past it. `undefined` declines the payload. */
+export type Reader = (at: number) => unknown
+
+/** The size of the largest payload that the fast path reads. */
+export const MAX_PAYLOAD = 64 * 1024
+
+// A payload is copied here and ended with a zero byte, which no token can hold. So no reader checks for
+// the end, the compiler knows where the bytes are, and nothing here keeps a fetch alive.
+const bytes = Buffer.alloc(MAX_PAYLOAD + 4)
+const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
+const cursor = { at: 0 }
+
+const SPACE = 0x20
+const QUOTE = 0x22
+const PLUS = 0x2b
+const COMMA = 0x2c
+const MINUS = 0x2d
+const POINT = 0x2e
+const ZERO = 0x30
+const NINE = 0x39
+const BACKSLASH = 0x5c
+const CLOSE_BRACKET = 0x5d
+const LETTER_E = 0x65
+const LOWER_CASE = 0x20
+const TRUE = Buffer.from('true').readInt32LE()
+const NULL = Buffer.from('null').readInt32LE()
+const FALS = Buffer.from('fals').readInt32LE()
+const TOP_BITS = 0x80808080 | 0
+
+/** Past this length, the runtime makes a string faster. */
+const SHORT_STRING = 40
+const asciiReaders: (((at: number) => string) | undefined)[] = Array.from({ length: SHORT_STRING + 1 })
+
+/** What compiled readers are built from. */
+export const scanner = { bytes, view, cursor, skipSpace, readScalar, readArray }
+
+/** Reads `source[start, end)` with `read`. Gives `undefined` unless it is one value and nothing else. */
+export function scan(read: Reader, source: Buffer, start: number, end: number): unknown {
+  const length = end - start
+  if (length > MAX_PAYLOAD) return undefined
+  source.copy(bytes, 0, start, end)
+  bytes[length] = 0
+  try {
+    const value = read(skipSpace(0))
+    return skipSpace(cursor.at) === length ? value : undefined
+  } catch {
+    // A bad escape, invalid UTF-8 or a number past the limits. The general path words the error.
+    return undefined
+  }
+}
+
+function skipSpace(start: number): number {
+  let at = start
+  let byte = bytes[at]!
+  while (byte <= SPACE && (byte === SPACE || byte === 0x0a || byte === 0x0d || byte === 0x09))
+    byte = bytes[++at]!
+  return at
+}
+
+function readArray(start: number, readItem: Reader): unknown[] | undefined {
+  const items: unknown[] = []
+  let at = skipSpace(start + 1)
+  while (bytes[at] !== CLOSE_BRACKET) {
+    if (items.length > 0) {
+      if (bytes[at] !== COMMA) return undefined
+      at = skipSpace(at + 1)
+    }
+    const item = readItem(at)
+    if (item === undefined) return undefined
+    items.push(item)
+    at = skipSpace(cursor.at)
+  }
+  cursor.at = at + 1
+  return items
+}
+
+function readScalar(at: number): unknown {
+  const first = bytes[at]!
+  if (first === QUOTE) return readString(at + 1)
+  if (first <= NINE) return readNumber(at)
+  const word = view.getInt32(at, true)
+  cursor.at = at + 4
+  if (word === TRUE) return true
+  if (word === NULL) return null
+  return word === FALS && bytes[cursor.at++] === LETTER_E ? false : undefined
+}
+
+function readString(start: number): string | undefined {
+  const at = findSpecial(start, TOP_BITS)
+  if (bytes[at] !== QUOTE) return readOtherString(start, at)
+  cursor.at = at + 1
+  return readAscii(start, at)
+}
+
+function readAscii(start: number, end: number): string {
+  const length = end - start
+  if (length > SHORT_STRING) return bytes.toString('latin1', start, end)
+  asciiReaders[length] ??= compileAsciiReader(length)
+  return asciiReaders[length](start)
+}
+
+/** A call with a fixed count of arguments is the fastest way to a short string that is not a slice. */
+function compileAsciiReader(length: number): (at: number) => string {
+  const codes = Array.from({ length }, (_, i) => `bytes[at + ${i}]`)
+  return new Function('bytes', `return (at) => String.fromCharCode(${codes.join(', ')})`)(bytes)
+}
+
+/** Reads a string that has escapes or is not ASCII. */
+function readOtherString(start: number, checked: number): string | undefined {
+  let at = findSpecial(checked, 0)
+  const escaped = bytes[at] === BACKSLASH
+  while (bytes[at] === BACKSLASH && bytes[at + 1] !== 0) at = findSpecial(at + 2, 0)
+  if (bytes[at] !== QUOTE) return undefined
+  cursor.at = at + 1
+  return escaped ? JSON.parse(decodeUtf8(bytes, start - 1, at + 1)) : decodeUtf8(bytes, start, at)
+}
+
+/**
+ * Finds the next quote, backslash, control character or byte with one of `bits`, four bytes at a time.
+ * Subtracting from each byte sets the top bit of those that were smaller, and the first of them is certain.
+ */
+function findSpecial(start: number, bits: number): number {
+  for (let at = start; ; at += 4) {
+    const word = view.getInt32(at, true)
+    // Flipping bit 1 moves the quote to just above the control characters, and the space out of their way.
+    const quoteOrControl = (word ^ 0x02020202) - 0x21212121
+    const backslash = (word ^ 0x5c5c5c5c) - 0x01010101
+    const found = ((quoteOrControl | backslash) & ~word & TOP_BITS) | (word & bits)
+    if (found !== 0) return at + ((31 - Math.clz32(found & -found)) >> 3)
+  }
+}
+
+function readNumber(start: number): unknown {
+  const first = bytes[start] === MINUS ? start + 1 : start
+  let at = first
+  let digits = 0
+  let byte = bytes[at]!
+  for (; isDigit(byte); byte = bytes[++at]!) digits = 10 * digits + (byte - ZERO)
+  if (at === first || (bytes[first] === ZERO && at > first + 1)) return undefined
+
+  let divisor = 1
+  if (byte === POINT) {
+    for (byte = bytes[++at]!; isDigit(byte); byte = bytes[++at]!) {
+      digits = 10 * digits + (byte - ZERO)
+      divisor *= 10
+    }
+    if (divisor === 1) return undefined
+  }
+  if ((byte | LOWER_CASE) === LETTER_E) return readExponent(start, at + 1)
+  cursor.at = at
+  const sure = divisor === 1 ? digits <= Number.MAX_SAFE_INTEGER : at - first <= SURE_DIGITS + 1
+  if (!sure) return exactNumber(readAscii(start, at))
+  // Both operands are exact, so the quotient is the nearest double, as it is for JSON.parse.
+  const size = divisor === 1 ? digits : digits / divisor
+  return first === start ? size : -size
+}
+
+function readExponent(numberStart: number, start: number): unknown {
+  let at = bytes[start] === MINUS || bytes[start] === PLUS ? start + 1 : start
+  if (!isDigit(bytes[at]!)) return undefined
+  while (isDigit(bytes[at]!)) at++
+  cursor.at = at
+  return exactNumber(readAscii(numberStart, at))
+}
+
+function isDigit(byte: number): boolean {
+  return byte >= ZERO && byte <= NINE
+}
