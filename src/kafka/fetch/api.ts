@@ -1,0 +1,76 @@
+import {
+  createAPI,
+  fetchV13,
+  fetchV14,
+  fetchV15,
+  fetchV16,
+  fetchV17,
+  type Reader,
+  readKnownTaggedFields,
+} from '@platformatic/kafka'
+import type { AbortedTransaction } from '../record-batch/split.ts'
+
+/** One partition's part of a fetch response, with its records still encoded. */
+export interface FetchedPartition {
+  topicId: string
+  partition: number
+  errorCode: number
+  lastStableOffset: number
+  aborted: AbortedTransaction[]
+  records: Buffer
+  /** Set if the leader's log parts from the one that was read so far: the offset at which it does. */
+  divergesAt: number | undefined
+}
+
+/** A fetch response. Within a session it leaves out the partitions that have no news. */
+export interface FetchResponse {
+  throttleMs: number
+  errorCode: number
+  sessionId: number
+  partitions: FetchedPartition[]
+}
+
+/** The arguments of a fetch request. */
+export type FetchArguments = Parameters<typeof fetchV17.createRequest>
+
+/** The versions that name topics by id, so that no record comes from a re-created topic. They parse alike. */
+export const FETCH = [fetchV17, fetchV16, fetchV15, fetchV14, fetchV13].map(({ api, createRequest }) =>
+  createAPI<FetchArguments, FetchResponse>(api.key, api.version, createRequest, parseResponse),
+)
+
+function parseResponse(
+  _correlationId: number,
+  _key: number,
+  _version: number,
+  reader: Reader,
+): FetchResponse {
+  const throttleMs = reader.readInt32()
+  const errorCode = reader.readInt16()
+  const sessionId = reader.readInt32()
+  const topics = reader.readArray(() => {
+    const topicId = reader.readUUID()
+    return reader.readArray(() => parsePartition(reader, topicId), true, false)
+  })
+  return { throttleMs, errorCode, sessionId, partitions: topics.flat() }
+}
+
+function parsePartition(reader: Reader, topicId: string): FetchedPartition {
+  const partition = reader.readInt32()
+  const errorCode = reader.readInt16()
+  reader.skip(8) // high watermark
+  const lastStableOffset = Number(reader.readInt64())
+  reader.skip(8) // log start offset
+  const aborted = reader.readArray(() => ({
+    producerId: reader.readInt64(),
+    firstOffset: Number(reader.readInt64()),
+  }))
+  reader.skip(4) // preferred read replica
+  const records = reader.readBytes()
+  let divergesAt: number | undefined
+  readKnownTaggedFields(reader, {
+    0: (divergingEpoch) => {
+      divergesAt = Number(divergingEpoch.skip(4).readInt64())
+    },
+  })
+  return { topicId, partition, errorCode, lastStableOffset, aborted, records, divergesAt }
+}

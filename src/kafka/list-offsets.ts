@@ -1,0 +1,55 @@
+import { createAPI, listOffsetsV7, type Reader } from '@platformatic/kafka'
+import type { Broker } from './broker.ts'
+
+/** Kafka's isolation level that hides open and aborted transactions. */
+export const READ_COMMITTED = 1
+
+const TIMESTAMP = { start: -2n, end: -1n }
+
+/** One partition's answer. */
+export interface ListedOffset {
+  partition: number
+  errorCode: number
+  offset: number
+}
+
+// The client's parser builds two exceptions for an error code, and one caller expects a code at each fetch.
+function parse(_correlationId: number, _key: number, _version: number, reader: Reader): ListedOffset[] {
+  reader.readInt32() // throttle time
+  const topics = reader.readArray(() => {
+    reader.readString()
+    return reader.readArray(() => {
+      const partition = reader.readInt32()
+      const errorCode = reader.readInt16()
+      reader.readInt64() // timestamp
+      const offset = Number(reader.readInt64())
+      reader.readInt32() // leader epoch
+      return { partition, errorCode, offset }
+    })
+  })
+  return topics.flat()
+}
+
+const VERSIONS = [9, 8, 7, 6].map((version) =>
+  createAPI<Parameters<typeof listOffsetsV7.createRequest>, ListedOffset[]>(
+    listOffsetsV7.api.key,
+    version,
+    listOffsetsV7.createRequest,
+    parse,
+  ),
+)
+
+/** Asks a leader where its partitions start or end, for a read-committed reader. */
+export function listOffsets(
+  leader: Broker,
+  topic: string,
+  partitions: number[],
+  edge: 'start' | 'end',
+): Promise<ListedOffset[]> {
+  const wanted = partitions.map((partitionIndex) => ({
+    partitionIndex,
+    currentLeaderEpoch: -1,
+    timestamp: TIMESTAMP[edge],
+  }))
+  return leader.call(VERSIONS, -1, READ_COMMITTED, [{ name: topic, partitions: wanted }])
+}

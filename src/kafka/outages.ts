@@ -1,0 +1,43 @@
+import type { Logger } from '../engine/ports/logger.ts'
+import { MillraceError, messageOf, Unreachable } from '../error.ts'
+
+const REMINDER_MS = 30_000
+
+interface Outage {
+  since: number
+  loggedAt: number
+  code: string | undefined
+}
+
+/** Logs trouble with a subject, such as a broker, when it starts, now and then, and when it ends. */
+export class Outages {
+  private readonly logger: Logger
+  private readonly open = new Map<string, Outage>()
+
+  constructor(logger: Logger) {
+    this.logger = logger
+  }
+
+  report(subject: string, error: unknown): void {
+    const now = performance.now()
+    const code = error instanceof MillraceError ? error.code : undefined
+    const known = this.open.get(subject)
+    if (known && known.code === code && now - known.loggedAt < REMINDER_MS) return
+    const since = known?.since ?? now
+    this.open.set(subject, { since, loggedAt: now, code })
+    const level = error instanceof Unreachable ? 'warn' : 'error'
+    this.logger[level]({ code, seconds: Math.round((now - since) / 1000) }, `${messageOf(error)} Retrying.`)
+  }
+
+  clear(subject: string): void {
+    const known = this.open.get(subject)
+    if (!known) return
+    this.open.delete(subject)
+    this.logger.info({ seconds: Math.round((performance.now() - known.since) / 1000) }, `${subject} is back.`)
+  }
+}
+
+/** How long to wait after so many failures in a row. The jitter keeps workers from retrying in step. */
+export function backoffMs(failures: number): number {
+  return Math.min(25 * 2 ** failures, 1000) * (0.75 + Math.random() / 4)
+}
