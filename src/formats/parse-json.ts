@@ -76,7 +76,11 @@ function causeOf(text: string, error: unknown): string {
   if (text === '') return 'it has zero bytes, which is not a tombstone either'
   if (text[0] === '\ufeff') return 'it starts with a byte order mark'
   if (text[0] === '\0') return "it starts with a zero byte, as a schema registry's wire format does"
-  // The parser quotes the payload, which must stay out of logs.
+  return syntaxErrorCause(error)
+}
+
+/** The message of an error from `JSON.parse`, less its quote of the payload, which must stay out of logs. */
+export function syntaxErrorCause(error: unknown): string {
   return (
     messageOf(error).replace(/(?:, )?(?:\.\.\.)?".*"(?:\.\.\.)? is not valid JSON$/s, '') || 'Unexpected word'
   )

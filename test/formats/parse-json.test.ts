@@ -33,22 +33,22 @@ test.each([
   }
 })
 
-test('a number keeps its value, and is a double wherever one prints as that value', () => {
+test('a number keeps its value, and is a double wherever one prints as that value', async () => {
   const property = fc.property(numberText, (source) => {
     const value = parse(source)
     expect(new Decimal(String(value)).equals(source)).toBe(true)
     const fits = /[.e]/i.test(source) ? new Decimal(source).equals(+source) : Number.isSafeInteger(+source)
     expect(typeof value === 'number').toBe(fits)
   })
-  fc.assert(property, { seed: 1, numRuns: 5000 })
+  await fc.assert(property, { seed: 1, numRuns: 5000 })
 })
 
-test('the scan misses no number that examining each one finds', () => {
+test('the scan misses no number that examining each one finds', async () => {
   const revive = (_key, value, context) => (typeof value === 'number' ? exactNumber(context.source) : value)
   const property = fc.property(jsonText, (text) => {
     expect(parse(text)).toStrictEqual(JSON.parse(text, revive))
   })
-  fc.assert(property, { seed: 2, numRuns: 3000 })
+  await fc.assert(property, { seed: 2, numRuns: 3000 })
 })
 
 test('__proto__ is an own property', () => {

@@ -10,7 +10,7 @@ test('text arrives unchanged', () => {
     expect(decode(text(), value)).toBe(value)
 })
 
-test('exactly the bytes that are not UTF-8 throw', () => {
+test('exactly the bytes that are not UTF-8 throw', async () => {
   const strict = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true })
   const byte = fc.constantFrom(
     0x00,
@@ -33,5 +33,5 @@ test('exactly the bytes that are not UTF-8 throw', () => {
     if (Buffer.from(bytes.toString()).equals(bytes)) expect(decode(text(), bytes)).toBe(strict.decode(bytes))
     else expect(() => decode(text(), bytes)).toThrow('not valid UTF-8')
   })
-  fc.assert(property, { seed: 1, numRuns: 3000 })
+  await fc.assert(property, { seed: 1, numRuns: 3000 })
 })

@@ -37,7 +37,7 @@ const mutation = fc.record({
   }),
 })
 
-test('what it accepts equals the general path, also after mutation', () => {
+test('what it accepts equals the general path, also after mutation', async () => {
   const counts = { samples: 0, accepted: 0, mutantsAccepted: 0, mutantsDeclined: 0 }
   const samples = fc.array(jsonText, { minLength: 1, maxLength: 4 })
   const property = fc.property(
@@ -59,7 +59,7 @@ test('what it accepts equals the general path, also after mutation', () => {
       }
     },
   )
-  fc.assert(property, { seed: 1, numRuns: 1000 })
+  await fc.assert(property, { seed: 1, numRuns: 1000 })
   expect(counts.accepted).toBeGreaterThan(counts.samples / 2)
   expect(Math.min(counts.mutantsAccepted, counts.mutantsDeclined)).toBeGreaterThan(5000)
 })
@@ -74,9 +74,9 @@ test('no change to one byte and no cut is misread, whatever the last payload lef
   }
 })
 
-test('it accepts every number', () => {
+test('it accepts every number', async () => {
   const accepts = readerFor('{"n":0}')
-  fc.assert(
+  await fc.assert(
     fc.property(numberText, (number) => accepts(`{"n":${number}}`)),
     { seed: 2, numRuns: 10_000 },
   )

@@ -1,0 +1,78 @@
+import { syntaxErrorCause } from '../../formats/parse-json.ts'
+import { isSpace, LINE_FEED, Malformed, type Piece, Splitter } from './splitter.ts'
+
+const QUOTE = 0x22
+const COMMA = 0x2c
+const OPEN_BRACKET = 0x5b
+const BACKSLASH = 0x5c
+const CLOSE_BRACKET = 0x5d
+const OPEN_BRACE = 0x7b
+const CLOSE_BRACE = 0x7d
+
+/** A JSON array: each item is a record. Past a syntax error no boundary is certain, so it ends the file. */
+export class ArraySplitter extends Splitter {
+  #after: 'nothing' | 'opening' | 'comma' | 'closing' = 'nothing'
+  #depth = 0
+  #inString = false
+  #escaped = false
+
+  override *push(chunk: Buffer): Generator<Piece> {
+    for (const piece of super.push(chunk)) {
+      checkSyntax(piece)
+      yield piece
+    }
+  }
+
+  override finish(): Generator<Piece> {
+    if (this.#after === 'closing') return super.finish()
+    throw new Malformed(this.firstLine ?? this.line, 'the file ends before the JSON array is closed')
+  }
+
+  protected starts(byte: number): boolean {
+    if (isSpace(byte)) return false
+    if (this.#after === 'nothing') {
+      this.#after = 'opening'
+      return false
+    }
+    if (this.#after === 'closing') {
+      throw new Malformed(
+        this.line,
+        'more text follows the JSON array. Keep one array, or one object per line',
+      )
+    }
+    if (byte === CLOSE_BRACKET && this.#after === 'opening') {
+      this.#after = 'closing'
+      return false
+    }
+    if (byte === COMMA || byte === CLOSE_BRACKET) {
+      throw new Malformed(this.line, 'the JSON array has a comma too many')
+    }
+    return true
+  }
+
+  protected ends(byte: number): boolean {
+    if (this.#inString) {
+      if (byte === LINE_FEED) throw new Malformed(this.line, 'a string in the JSON array is not closed')
+      this.#inString = this.#escaped || byte !== QUOTE
+      this.#escaped = !this.#escaped && byte === BACKSLASH
+    } else if (this.#depth <= 0 && (byte === COMMA || byte === CLOSE_BRACKET)) {
+      this.#after = byte === COMMA ? 'comma' : 'closing'
+      return true
+    } else if (byte === QUOTE) {
+      this.#inString = true
+    } else if (byte === OPEN_BRACE || byte === OPEN_BRACKET) {
+      this.#depth++
+    } else if (byte === CLOSE_BRACE || byte === CLOSE_BRACKET) {
+      this.#depth--
+    }
+    return false
+  }
+}
+
+function checkSyntax({ bytes, line }: Piece): void {
+  try {
+    JSON.parse(bytes.toString())
+  } catch (error) {
+    throw new Malformed(line, `the array item that starts here is not JSON: ${syntaxErrorCause(error)}`)
+  }
+}
