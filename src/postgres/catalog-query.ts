@@ -15,7 +15,8 @@ const TYPE_CHAIN = `
     'typmod', t.typtypmod,
     'notNull', t.typnotnull,
     'hasDefault', t.typdefault is not null,
-    'delimiter', t.typdelim
+    'delimiter', t.typdelim,
+    'moneyScale', case when t.oid = 'money'::regtype then scale(0::money::numeric) end
   ) order by depth)
   from chain join pg_type t on t.oid = chain.id join pg_namespace n on n.oid = t.typnamespace`
 
@@ -74,7 +75,9 @@ export const CATALOG_QUERY = `
     'uniqueKeys', (${UNIQUE_KEYS}),
     'parents', array(
       select distinct confrelid::int8 from pg_constraint
-      where conrelid = c.oid and contype = 'f' and confrelid <> c.oid order by 1),
+      where conrelid = c.oid and contype = 'f'
+        and c.oid not in (confrelid, coalesce(pg_partition_root(confrelid)::oid, 0))
+      order by 1),
     'can', json_build_object(
       'select', has_any_column_privilege(c.oid, 'select'),
       'insert', has_any_column_privilege(c.oid, 'insert'),

@@ -35,7 +35,12 @@ export function arrayType(element: ColumnType, delimiter: string, elementTakesAr
     }
   }
 
-  return { check, comparesExactly: element.comparesExactly, wire: TEXT_WIRE }
+  return {
+    check,
+    comparesExactly: element.comparesExactly,
+    wire: TEXT_WIRE,
+    via: element.via && `${element.via}[]`,
+  }
 }
 
 function dimensionsOf(array: unknown[]): number[] {

@@ -10,6 +10,8 @@ export interface ColumnType {
   check(value: unknown): Filled
   readonly comparesExactly: boolean
   readonly wire: Wire
+  /** A type to cast through, where the type's own input function would read the cell differently. */
+  readonly via?: string | undefined
   /** The cell as the type's input function reads it, where `String` does not give that. */
   literal?(cell: Filled): string
 }

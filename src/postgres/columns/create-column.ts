@@ -61,6 +61,6 @@ export function createColumn(table: string, attribute: Attribute, filledByTrigge
     arrayType: `${type.wire.name}[]`,
     encode: (rows, index) => encodeArray(type.wire, rows, index),
     // An explicit cast to a typmod or a domain would cut text. The assignment to the column raises instead.
-    cast: (element) => `(${element})::${base.name}`,
+    cast: (element) => `(${element})${type.via ? `::${type.via}` : ''}::${base.name}`,
   }
 }

@@ -20,13 +20,18 @@ export function numericType(typmod: number): ColumnType {
   return { ...type, check: (value) => (value === 'NaN' ? value : check(value)) }
 }
 
+/** `money`, in the 18 digits that always fit. Its own input function reads a point by the locale. */
+export function moneyType(scale: number): ColumnType {
+  return { ...fixedPointType(18, scale), via: 'numeric' }
+}
+
 /** A type with a fixed count of decimal places. Its cells have no trailing zeros after the point. */
-export function fixedPointType(precision: number, scale: number): ColumnType {
+function fixedPointType(precision: number, scale: number): ColumnType {
   const wholeDigits = precision - scale
 
   function check(value: unknown): string {
     const text = plainText(value)
-    // Text that fits as it stands needs no Decimal, which costs ten times as much.
+    // Text that fits as it stands needs no Decimal.
     if (text !== undefined && scale >= 0) {
       const point = text.indexOf('.')
       const whole = (point < 0 ? text.length : point) - (text[0] === '-' ? 1 : 0)

@@ -7,7 +7,7 @@ import { floatType } from './float.ts'
 import { integerType } from './integer.ts'
 import { intervalType } from './interval.ts'
 import { jsonType } from './json.ts'
-import { numericType } from './numeric.ts'
+import { moneyType, numericType } from './numeric.ts'
 import { byteLimitedType, charType, OPAQUE, TEXT, varcharType } from './text.ts'
 import { timeType, zonedTimeType } from './time.ts'
 import { timestampType } from './timestamp.ts'
@@ -24,13 +24,16 @@ export interface CatalogType {
   notNull: boolean
   hasDefault: boolean
   delimiter: string
+  /** For `money`, the decimal places that `lc_monetary` gives it. */
+  moneyScale: number | null
 }
 
-const BUILT_IN: Record<string, (typmod: number) => ColumnType> = {
+const BUILT_IN: Record<string, (typmod: number, type: CatalogType) => ColumnType> = {
   int2: () => integerType(16),
   int4: () => integerType(32),
   int8: () => integerType(64),
   numeric: numericType,
+  money: (_typmod, type) => moneyType(type.moneyScale!),
   float4: () => floatType(32),
   float8: () => floatType(64),
   text: () => TEXT,
@@ -55,7 +58,7 @@ const BUILT_IN: Record<string, (typmod: number) => ColumnType> = {
 export function resolveType([type, ...below]: CatalogType[], typmod: number): ColumnType {
   if (type!.kind === 'd') return resolveType(below, type!.typmod)
   if (type!.kind === 'e') return TEXT
-  if (below.length === 0) return BUILT_IN[builtInName(type!)]?.(typmod) ?? OPAQUE
+  if (below.length === 0) return BUILT_IN[builtInName(type!)]?.(typmod, type!) ?? OPAQUE
   const [element, ...belowElement] = withoutDomains(below)
   const takesArrays = belowElement.length > 0 || builtInName(element!).startsWith('json')
   return arrayType(resolveType(below, typmod), below[0]!.delimiter, takesArrays)
