@@ -3,6 +3,9 @@ import { MillraceError, messageOf, Unreachable } from '../error.ts'
 
 const REMINDER_MS = 30_000
 
+/** A leader or coordinator that moves fails a few requests in a row. That is routine, and is not logged. */
+export const QUIET_FAILURES = 4
+
 interface Outage {
   since: number
   loggedAt: number

@@ -4,14 +4,11 @@ import { Halt, type MillraceError, Unreachable } from '../../error.ts'
 import { type Cluster, leaderless } from '../cluster.ts'
 import { errorName, refusal } from '../error-code.ts'
 import type { Layout } from '../metadata.ts'
-import { backoffMs, Outages } from '../outages.ts'
+import { backoffMs, Outages, QUIET_FAILURES } from '../outages.ts'
 import type { KafkaSettings } from '../settings.ts'
 import { Fetcher, type FetcherOwner } from './fetcher.ts'
 import { outOfRange, topicChanged } from './halts.ts'
 import { PartitionReader } from './reader.ts'
-
-/** A leader that moves fails a reader a few times. That is routine, and is not logged. */
-const QUIET_FAILURES = 4
 
 /** Finds each reader its partition's leader, at the start and after any failure, or else halts it. */
 export class Router implements FetcherOwner {
