@@ -1,0 +1,64 @@
+import { existsSync } from 'node:fs'
+import { readFile, rm, writeFile } from 'node:fs/promises'
+import { join, resolve } from 'node:path'
+import { eventually } from '../test/support/eventually.ts'
+import { createTopic, withAdmin } from '../test/support/kafka-topic.ts'
+import { run } from '../test/support/run.ts'
+import type { Options } from './options.ts'
+import { OrderWriter, type Recount } from './order-writer.ts'
+import { progress, short } from './report.ts'
+import { PARTITIONS, type Servers, startServers, TOPIC } from './servers.ts'
+
+export interface BacklogShape {
+  keys: number
+  records: number
+  /** Starts with one order for every key, so that the state has exactly `keys` keys. */
+  everyKey?: boolean
+}
+
+/** A topic that was written in full before any worker starts. */
+export interface Backlog {
+  ends: number[]
+  recount: Recount
+}
+
+/** Runs `measure` on servers that hold such a backlog: written now, or found under `--keep`. */
+export async function withBacklog<Result>(
+  options: Options,
+  shape: BacklogShape,
+  measure: (servers: Servers, backlog: Backlog) => Promise<Result>,
+): Promise<Result> {
+  const dir = options.keep && resolve(options.keep, `backlog-${Object.values(shape).join('-')}`)
+  const manifest = dir && join(dir, 'backlog.json')
+  const kept = manifest && existsSync(manifest)
+  if (dir && !kept) await rm(dir, { recursive: true, force: true })
+
+  await using servers = await startServers(dir)
+  if (kept) await forgetEarlierRuns(servers)
+  const backlog: Backlog = kept ? JSON.parse(await readFile(manifest, 'utf8')) : await write(servers, shape)
+  if (manifest) await writeFile(manifest, JSON.stringify(backlog))
+  return await measure(servers, backlog)
+}
+
+async function write({ kafka }: Servers, { keys, records, everyKey }: BacklogShape): Promise<Backlog> {
+  progress(`Writing ${short(records)} orders for ${short(keys)} keys`)
+  await createTopic(kafka.brokers, { name: TOPIC, partitions: PARTITIONS })
+  await using writer = await OrderWriter.start(kafka.brokers, keys, PARTITIONS)
+  if (everyKey) await writer.eachKey()
+  const ends = await writer.uniform(everyKey ? records - keys : records)
+  // Otherwise the first side's commits would wait behind the topic's dirty pages.
+  await run('sync', [])
+  return { ends, recount: await writer.recount() }
+}
+
+function forgetEarlierRuns({ kafka }: Servers): Promise<void> {
+  return withAdmin(kafka.brokers, async (admin) => {
+    const topics = (await admin.listTopics()).filter((topic) => topic !== TOPIC)
+    if (topics.length > 0) await admin.deleteTopics({ topics })
+    // A group with a killed member can be deleted only once that member's session has timed out.
+    await eventually(async () => {
+      const groups = [...(await admin.listGroups()).keys()]
+      if (groups.length > 0) await admin.deleteGroups({ groups })
+    })
+  })
+}

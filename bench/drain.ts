@@ -1,0 +1,86 @@
+import type { Daemon } from '../test/support/daemon.ts'
+import type { Backlog } from './backlog.ts'
+import { now } from './clock.ts'
+import { slope, sum } from './statistics.ts'
+import type { Trial } from './trial.ts'
+import { Usage } from './usage.ts'
+
+/** The age at which both sides commit when they are behind. */
+export const COMMIT_AGE_MS = 3000
+
+const WARM_UP_SHARE = 0.2
+const MEMORY_SAMPLE_MS = 200
+
+/** The state of a run when a commit became visible. CPU times are in milliseconds. */
+export interface Reading {
+  at: number
+  records: number
+  program: number
+  postgres: number
+  kafka: number
+}
+
+/** Records a second, and microseconds of CPU for each record. */
+export interface Steady {
+  rate: number
+  program: number
+  postgres: number
+  kafka: number
+}
+
+export interface Drained extends Steady {
+  /** From the start of the process until the last record was visible. */
+  seconds: number
+  peakBytes: number
+}
+
+/** Measures a worker that has just been started, until the whole backlog is visible in Postgres. */
+export async function drain(trial: Trial, worker: Daemon, backlog: Backlog): Promise<Drained> {
+  const startedAt = now()
+  const program = new Usage(worker.pid)
+  const postgres = new Usage(trial.servers.postgres.pid, trial.observer.backendPid)
+  const kafka = new Usage(trial.servers.kafka.nodes[0]!.pid)
+  const readings: Reading[] = []
+  trial.observer.onStep = ({ at, positions }) => {
+    const cpu = { program: program.sample(), postgres: postgres.sample(), kafka: kafka.sample() }
+    readings.push({ at, records: sum(positions), ...cpu })
+  }
+  await trial.until(() => {
+    program.sample()
+    return trial.observer.hasReached(backlog.ends)
+  }, MEMORY_SAMPLE_MS)
+  return {
+    ...steady(readings),
+    seconds: (readings.at(-1)!.at - startedAt) / 1000,
+    peakBytes: program.peakBytes,
+  }
+}
+
+/**
+ * Fits a line through the moments at which commits became visible, so it does not matter where in a commit
+ * interval a run starts or ends. The first fifth of the records is warm-up. The last commit age is left
+ * out too: there Kafka Streams waits for its timer with nothing left to read, and Millrace does not.
+ * The figures are NaN unless what remains spans two commits.
+ */
+export function steady(readings: Reading[]): Steady {
+  const last = readings.at(-1)!
+  const warm = readings.filter(
+    ({ at, records }) => records >= last.records * WARM_UP_SHARE && at <= last.at - COMMIT_AGE_MS,
+  )
+  const longEnough = warm.length > 1 && warm.at(-1)!.at - warm[0]!.at >= COMMIT_AGE_MS * 0.8
+  const perMs = (figure: keyof Reading): number =>
+    longEnough
+      ? slope(
+          warm,
+          (reading) => reading.at,
+          (reading) => reading[figure],
+        )
+      : Number.NaN
+  const perRecord = (figure: keyof Reading): number => (1000 * perMs(figure)) / perMs('records')
+  return {
+    rate: 1000 * perMs('records'),
+    program: perRecord('program'),
+    postgres: perRecord('postgres'),
+    kafka: perRecord('kafka'),
+  }
+}

@@ -1,0 +1,32 @@
+import { availableParallelism, cpus } from 'node:os'
+import { join } from 'node:path'
+import { run } from '../test/support/run.ts'
+import { javaHome, jdkVersion, postgresBin } from '../test/support/tools.ts'
+import { type Options, readArguments } from './options.ts'
+import { changelog } from './scenarios/changelog.ts'
+import { idle } from './scenarios/idle.ts'
+import { latency } from './scenarios/latency.ts'
+import { memory } from './scenarios/memory.ts'
+import { moves } from './scenarios/moves.ts'
+import { restore } from './scenarios/restore.ts'
+import { throughput } from './scenarios/throughput.ts'
+
+const SCENARIOS: Record<string, (options: Options) => Promise<void>> = {
+  throughput: (options) => throughput(options, 1),
+  scaled: (options) => throughput(options, 2),
+  latency,
+  memory,
+  restore,
+  changelog,
+  moves,
+  idle,
+}
+
+const { scenarios, options } = readArguments(Object.keys(SCENARIOS), ['throughput', 'latency'])
+if (process.platform !== 'linux') throw new Error('The benchmark reads /proc, so it runs only on Linux.')
+
+const postgres = (await run(join(await postgresBin(), 'postgres'), ['--version'])).trim()
+const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}`
+console.log(`${machine}; Node ${process.version}; JDK ${jdkVersion(await javaHome())}; ${postgres}`)
+
+for (const name of scenarios) await SCENARIOS[name]!(options)

@@ -1,0 +1,90 @@
+import { deepStrictEqual } from 'node:assert'
+import { mkdtemp, rm } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { Daemon } from '../test/support/daemon.ts'
+import { eventually } from '../test/support/eventually.ts'
+import { query } from '../test/support/query.ts'
+import { Observer } from './observer.ts'
+import type { Options } from './options.ts'
+import type { Recount } from './order-writer.ts'
+import { PARTITIONS, type Servers } from './servers.ts'
+
+const LONGEST_WAIT_MS = 15 * 60_000
+
+const TABLE = 'create table customer_totals (customer_id text primary key, orders bigint, cents bigint)'
+const RECOUNT = `
+  select count(*)::int as rows,
+    sum(('x' || left(md5(concat_ws(':', customer_id, orders, cents)), 15))::bit(60)::bigint)::text as digest
+  from customer_totals`
+
+/** One side's run: a fresh database, a folder for state, the workers, and an observer of their results. */
+export class Trial implements AsyncDisposable {
+  readonly servers: Servers
+  readonly options: Options
+  readonly url: string
+  readonly dir: string
+  readonly observer: Observer
+  readonly #workers: Daemon[] = []
+  readonly #failed = new AbortController()
+
+  static async start(
+    servers: Servers,
+    options: Options,
+    { partitions = PARTITIONS, pollMs = 20 } = {},
+  ): Promise<Trial> {
+    const url = await servers.postgres.createDatabase()
+    await query(url, TABLE)
+    await query(url, 'checkpoint')
+    const dir = await mkdtemp(join(tmpdir(), 'millrace-bench-'))
+    return new Trial(servers, options, url, dir, await Observer.start(url, partitions, pollMs))
+  }
+
+  private constructor(servers: Servers, options: Options, url: string, dir: string, observer: Observer) {
+    this.servers = servers
+    this.options = options
+    this.url = url
+    this.dir = dir
+    this.observer = observer
+  }
+
+  /** Starts a worker. If it exits with an error, every wait of this trial fails with its log. */
+  spawn(command: string, args: string[], env: NodeJS.ProcessEnv = {}): Daemon {
+    const logFile = join(this.dir, `worker-${this.#workers.length}.log`)
+    const worker = new Daemon(command, args, { logFile, env: { ...process.env, ...env } })
+    this.#workers.push(worker)
+    void worker.exited.then((end) => {
+      if (this.options.showLogs) console.error(worker.log())
+      // A JVM that has shut down in good order on SIGTERM exits with 143.
+      if (end === 0 || end === 143 || end === 'SIGKILL') return
+      this.#failed.abort(new Error(`A worker ended with ${end}:\n${worker.log().slice(-4000)}`))
+    })
+    return worker
+  }
+
+  until(condition: () => boolean | Promise<boolean>, intervalMs = 25): Promise<unknown> {
+    return eventually(condition, { timeoutMs: LONGEST_WAIT_MS, intervalMs, signal: this.#failed.signal })
+  }
+
+  /** Waits until everything before `ends` is visible in Postgres. */
+  reach(ends: number[]): Promise<unknown> {
+    return this.until(() => this.observer.hasReached(ends))
+  }
+
+  /** Throws unless the table equals the recount. */
+  async verify(expected: Recount): Promise<void> {
+    this.#failed.signal.throwIfAborted()
+    const [found] = await query<Recount>(this.url, RECOUNT)
+    deepStrictEqual(found, expected)
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.observer[Symbol.asyncDispose]()
+    await Promise.all(this.#workers.map((worker) => worker.kill()))
+    await query(
+      this.servers.postgres.url,
+      `drop database ${new URL(this.url).pathname.slice(1)} with (force)`,
+    )
+    await rm(this.dir, { recursive: true, force: true })
+  }
+}
