@@ -22,7 +22,9 @@ export function parseJson(bytes: Buffer, start: number, end: number): unknown {
   } catch (error) {
     throw new MillraceError('INVALID_JSON', `The payload is not JSON: ${causeOf(text, error)}.`)
   }
-  const mayBeOutOfRange = hasExtremeNumber(value, 0) && LARGE_EXPONENT.test(text)
+  // Short text cannot nest too deep, and searching it costs less than walking objects of a new shape.
+  const short = text.length <= 2 * MAX_DEPTH
+  const mayBeOutOfRange = (short || hasExtremeNumber(value, 0)) && LARGE_EXPONENT.test(text)
   // A reviver costs several times the parse, so it runs only where a number may need it.
   return mayBeOutOfRange || hasLongNumber(bytes, start, end) ? JSON.parse(text, revive) : value
 }

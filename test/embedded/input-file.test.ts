@@ -80,6 +80,7 @@ test.each([
   ['line 2: more text follows', `[${A}]\n[${A}]`],
   ['line 1: an object is spread over several lines', '{\n  "id": 1\n}\n'],
   ['line 2: it looks like CSV', '\n"id","price"\n1,2\n'],
+  ['line 1: it is not JSON', `// export\n[\n  ${A}\n]`],
   ['line 1: it is not JSON', '<orders>\n</orders>'],
   ['line 1: it is UTF-16', Buffer.from(`\ufeff${A}`, 'utf16le')],
   ['line 1: it is UTF-16', Buffer.from(`[${A}]`, 'utf16le')],

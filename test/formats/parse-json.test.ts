@@ -28,7 +28,7 @@ test.each([
   ['4e-324', new Decimal('4e-324')],
 ])('%s is exact at every position', (source, expected) => {
   expect(parse(source)).toStrictEqual(expected)
-  for (let gap = 0; gap < 17; gap++) {
+  for (const gap of [...Array(17).keys(), 1000]) {
     expect(parse(`{"a":[${' '.repeat(gap)}${source}]}`)).toStrictEqual({ a: [expected] })
   }
 })

@@ -16,14 +16,13 @@ export class ArraySplitter extends Splitter {
   #inString = false
   #escaped = false
 
-  override *push(chunk: Buffer): Generator<Piece> {
-    for (const piece of super.push(chunk)) {
-      checkSyntax(piece)
-      yield piece
-    }
+  override push(chunk: Buffer): Piece[] {
+    const pieces = super.push(chunk)
+    for (const piece of pieces) checkSyntax(piece)
+    return pieces
   }
 
-  override finish(): Generator<Piece> {
+  override finish(): Piece[] {
     if (this.#after === 'closing') return super.finish()
     throw new Malformed(this.firstLine ?? this.line, 'the file ends before the JSON array is closed')
   }

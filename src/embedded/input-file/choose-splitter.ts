@@ -26,7 +26,7 @@ export function chooseSplitter(head: Buffer): Splitter {
   if (text[start] === '[') return new ArraySplitter()
   // A bad first line is only a bad record, if objects follow.
   const firstLine = /.*/.exec(text.slice(start))![0]
-  if (/^[ \t]*\{/m.test(text) || isJson(firstLine)) return new LineSplitter()
+  if (text[start] === '{' || /^\{.*\}/m.test(text) || isJson(firstLine)) return new LineSplitter()
   const kind = /[,;\t]/.test(firstLine) ? 'it looks like CSV' : 'it is not JSON'
   throw new Malformed(line, `${kind}. Convert it to JSON Lines or a JSON array`)
 }

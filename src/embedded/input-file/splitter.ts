@@ -37,7 +37,8 @@ export abstract class Splitter {
   protected abstract ends(byte: number): boolean
 
   /** The records that end in this chunk. */
-  *push(chunk: Buffer): Generator<Piece> {
+  push(chunk: Buffer): Piece[] {
+    const pieces: Piece[] = []
     let start = 0
     for (let at = 0; at < chunk.length; at++) {
       const byte = chunk[at]!
@@ -47,16 +48,17 @@ export abstract class Splitter {
       }
       if (this.firstLine !== undefined && this.ends(byte)) {
         this.#keep(chunk.subarray(start, at))
-        yield this.#close()
+        pieces.push(this.#close())
       }
       if (byte === LINE_FEED) this.line++
     }
     if (this.firstLine !== undefined) this.#keep(chunk.subarray(start))
+    return pieces
   }
 
   /** The record that the end of the file ends, if there is one. */
-  *finish(): Generator<Piece> {
-    if (this.firstLine !== undefined) yield this.#close()
+  finish(): Piece[] {
+    return this.firstLine === undefined ? [] : [this.#close()]
   }
 
   #keep(part: Buffer): void {

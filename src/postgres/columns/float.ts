@@ -13,6 +13,8 @@ const WIRE: Wire = {
   },
 }
 
+/** A `real` gives back any decimal of this many digits. */
+const REAL_DIGITS = 6
 /** The most that `toPrecision` gives. */
 const MAX_DIGITS = 100
 
@@ -29,7 +31,11 @@ export function floatType(bits: 32 | 64): ColumnType {
   function check(value: unknown): Filled {
     // NaN is held as text, because Postgres holds it equal to itself.
     if (Number.isNaN(value) || value === 'NaN') return 'NaN'
-    if (typeof value === 'number' && nearest(value) === value) return value
+    if (typeof value === 'number') {
+      // The usual cases, without the microsecond that a Decimal costs.
+      const float = nearest(value)
+      if (float === value || Number(float.toPrecision(REAL_DIGITS)) === value) return float
+    }
     if (NOT_FINITE.has(value)) return Number(value)
     const decimal = toDecimal(value)
     const float = nearest(decimal.toNumber())
