@@ -51,7 +51,11 @@ export class Trial implements AsyncDisposable {
   /** Starts a worker. If it exits with an error, every wait of this trial fails with its log. */
   spawn(command: string, args: string[], env: NodeJS.ProcessEnv = {}): Daemon {
     const logFile = join(this.dir, `worker-${this.#workers.length}.log`)
-    const worker = new Daemon(command, args, { logFile, env: { ...process.env, ...env } })
+    const worker = new Daemon(command, args, {
+      logFile,
+      scratchDir: this.dir,
+      env: { ...process.env, ...env },
+    })
     this.#workers.push(worker)
     void worker.exited.then((end) => {
       if (this.options.showLogs) console.error(worker.log())

@@ -6,12 +6,17 @@ import { eventually } from './eventually.ts'
 import { processTree } from './process-tree.ts'
 
 // Descriptor 3 is a pipe from this process. If it closes with nothing written, this process has died,
-// perhaps by SIGKILL, and the watcher kills the program's process group. `exec` keeps the shell's pid.
-const TETHER = '( (read -r _ <&3 || kill -KILL 0) & ); exec "$@" 3<&-'
+// perhaps by SIGKILL, and the watcher cleans up. `exec` gives the program the shell's pid, `$$`.
+const TETHER = `
+  scratch=$1; shift
+  ( (read -r _ <&3 || { kill -KILL $$; [ -z "$scratch" ] || rm -rf "$scratch"; kill -KILL 0; }) & )
+  exec "$@" 3<&-`
 
 export interface DaemonOptions extends Pick<SpawnOptions, 'cwd' | 'env' | 'uid' | 'gid'> {
   /** Standard output and standard error are appended to this file. */
   logFile: string
+  /** A temporary folder to delete if this process dies while the program runs. */
+  scratchDir?: string
 }
 
 /** A program in the background that never outlives this process. */
@@ -22,10 +27,10 @@ export class Daemon {
   readonly #logFile: string
   readonly #gone = new AbortController()
 
-  constructor(command: string, args: string[], { logFile, ...options }: DaemonOptions) {
+  constructor(command: string, args: string[], { logFile, scratchDir = '', ...options }: DaemonOptions) {
     const log = openSync(logFile, 'a')
     this.#logFile = logFile
-    this.#child = spawn('/bin/sh', ['-c', TETHER, 'sh', command, ...args], {
+    this.#child = spawn('/bin/sh', ['-c', TETHER, 'sh', scratchDir, command, ...args], {
       ...options,
       detached: true,
       stdio: ['ignore', log, log, 'pipe'],

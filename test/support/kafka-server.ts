@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { Connection, describeGroupsV5, findCoordinatorV6, initProducerIdV5 } from '@platformatic/kafka'
 import { Daemon } from './daemon.ts'
 import { freePort } from './free-port.ts'
@@ -102,7 +102,10 @@ export class KafkaBroker {
   async start(): Promise<void> {
     const jvmFlags = this.#options.jvmFlags ?? FAST_START
     const command = await javaCommand('kafka.Kafka', [this.#propertiesFile], { jvmFlags })
-    this.#daemon = new Daemon(...command, { logFile: join(this.#dir, 'server.log') })
+    this.#daemon = new Daemon(...command, {
+      logFile: join(this.#dir, 'server.log'),
+      scratchDir: this.#options.dir ? undefined : dirname(this.#dir),
+    })
     await this.#daemon.until(() => askCoordinators(this.#ports.PLAINTEXT!))
   }
 

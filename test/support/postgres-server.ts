@@ -100,6 +100,7 @@ export class PostgresServer {
     this.#daemon = new Daemon(join(this.#bin, 'postgres'), ['-D', this.dataDir, ...flags], {
       ...this.owner,
       cwd: this.#dir,
+      scratchDir: this.#dir,
       logFile: join(this.#dir, 'server.log'),
     })
     await this.#daemon.until(() => query(this.url, 'select'))
