@@ -5,6 +5,7 @@ import { cacheDir, cached } from './cache.ts'
 import { run } from './run.ts'
 
 const OLDEST_JAVA = 17
+const TRUST_STORE = '/etc/ssl/certs/java/cacerts'
 const POM = join(import.meta.dirname, 'java/pom.xml')
 
 /** The path of a program on the PATH. */
@@ -39,11 +40,17 @@ export async function kafkaClassPath(): Promise<string> {
   const digest = createHash('sha256').update(readFileSync(POM)).digest('hex').slice(0, 12)
   const jars = await cached(`jars-${digest}`, async (dir) => {
     const maven = onPath('mvn') ?? join(await install('maven', 'maven'), 'bin/mvn')
-    const env = { ...process.env, JAVA_HOME: await javaHome() }
+    const env: NodeJS.ProcessEnv = { ...process.env, JAVA_HOME: await javaHome() }
+    // A JDK from conda-forge does not know the certificates that this machine trusts, such as a proxy's.
+    if (existsSync(TRUST_STORE)) env.MAVEN_OPTS ??= `-Djavax.net.ssl.trustStore=${TRUST_STORE}`
     console.error(`Fetching Kafka's jars into ${dir}`)
-    await run(maven, ['-B', '-q', '-f', POM, 'dependency:copy-dependencies', `-DoutputDirectory=${dir}`], {
-      env,
-    })
+    await run(
+      maven,
+      ['-B', '-q', '-U', '-f', POM, 'dependency:copy-dependencies', `-DoutputDirectory=${dir}`],
+      {
+        env,
+      },
+    )
   })
   return join(jars, '*')
 }
