@@ -1,3 +1,4 @@
+import { protocolAPIsById } from '@platformatic/kafka'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { Unreachable } from '../../src/error.ts'
 import { Broker } from '../../src/kafka/broker.ts'
@@ -6,7 +7,7 @@ import { eventually } from '../support/eventually.ts'
 import { freePort } from '../support/free-port.ts'
 import { addPartitions, deleteRecords, recreateTopic } from '../support/kafka-admin.ts'
 import { createTopic } from '../support/kafka-topic.ts'
-import { produce } from '../support/produce.ts'
+import { produce, TestProducer } from '../support/produce.ts'
 import { sharedBrokers } from '../support/shared-servers.ts'
 import { numbered, openLog, Reading, valuesOf } from './reading.ts'
 
@@ -151,6 +152,29 @@ describe('read', () => {
     paused.resume()
     await paused.reach(5)
     expect(lines).toEqual([])
+  })
+
+  test('a small batch keeps no large response alive', async () => {
+    const { name, log, topic } = await setUp({ partitions: 3 })
+    const large = (partition) => ({ value: Buffer.alloc(500_000), partition })
+    await produce(brokers, name, [large(0), { value: 'small', partition: 1 }, large(2)])
+    const readings = [0, 1, 2].map((partition) => new Reading(log, topic, { partition }))
+    const small = await readings[1].reach(1)
+    expect(small.values).toEqual(['small'])
+    expect(small.records[0].value.buffer.byteLength).toBeLessThanOrEqual(2 * small.bytes)
+  })
+
+  test('learns that no partition was added without asking for metadata', async () => {
+    const { name, log, topic } = await setUp({ partitions: 2 })
+    const reading = await new Reading(log, topic).reach(0)
+    const producer = new TestProducer(brokers, name)
+    onTestFinished(() => producer.close())
+    await producer.send(numbered(0, 1))
+    const call = vi.spyOn(Broker.prototype, 'call')
+    onTestFinished(() => call.mockRestore())
+    for (const end of [2, 3]) await Promise.all([producer.send(numbered(end - 1, end)), reading.reach(end)])
+    const requests = new Set(call.mock.calls.map(([[api]]) => protocolAPIsById[api.key]))
+    expect([...requests].sort()).toEqual(['Fetch', 'ListOffsets', 'Produce'])
   })
 
   test('goes on when the broker has forgotten its session', async () => {

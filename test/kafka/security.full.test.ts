@@ -11,7 +11,7 @@ import { produce } from '../support/produce.ts'
 import { run } from '../support/run.ts'
 import { uniqueName } from '../support/unique-name.ts'
 import { TestMember } from './group/member.ts'
-import { numbered, openLog, Reading } from './reading.ts'
+import { numbered, openLog, Reading, valuesOf } from './reading.ts'
 
 const dir = await mkdtemp(join(tmpdir(), 'millrace-security-'))
 const file = (name: string) => join(dir, name)
@@ -119,13 +119,14 @@ test('steady reading goes on through re-authentication without a failure', async
   expect(lines).toEqual([])
 })
 
-test('a client certificate is accepted', async () => {
+test('a client certificate is accepted, and large responses come whole through TLS', async () => {
   const name = await createTopic(kafka.brokers)
-  await produce(kafka.brokers, name, numbered(0, 2))
+  const records = numbered(0, 300_000)
+  await produce(kafka.brokers, name, records)
   const { log } = openLog(at('MUTUAL'), {
     tls: { ...tls, certFile: file('client.crt'), keyFile: file('client.key') },
   })
-  expect((await new Reading(log, await log.describe(name)).reach(2)).values).toEqual(['0', '1'])
+  expect((await new Reading(log, await log.describe(name)).reach(300_000)).values).toEqual(valuesOf(records))
 })
 
 test.each([

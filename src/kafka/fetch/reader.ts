@@ -2,6 +2,7 @@ import type { Inbox, ReadRequest } from '../../engine/ports/log.ts'
 import type { Halt } from '../../error.ts'
 import { errorName } from '../error-code.ts'
 import { badBatch } from '../record-batch/bad-batch.ts'
+import { type RecordBatch, readBatch } from '../record-batch/read.ts'
 import { splitBatches } from '../record-batch/split.ts'
 import type { FetchedPartition } from './api.ts'
 import { truncated } from './halts.ts'
@@ -83,8 +84,15 @@ export class PartitionReader {
     this.failures = 0
     // The broker notes the end before it reads, so the records may pass it.
     this.end = Math.max(lastStableOffset, next)
-    this.inbox.push(batches, next, this.end)
+    this.inbox.push(this.unpinned(batches), next, this.end)
     if (fault) this.badRead(fault)
+  }
+
+  /** Queues count `size`. Batches that would keep alive more than twice that are copied out of their buffer. */
+  private unpinned(batches: RecordBatch[]): RecordBatch[] {
+    const size = batches.reduce((sum, batch) => sum + batch.size, 0)
+    if (size === 0 || batches[0]!.bytes.buffer.byteLength <= 2 * size) return batches
+    return batches.map(({ bytes }) => readBatch(Buffer.from(new Uint8Array(bytes).buffer), this.origin))
   }
 
   private badRead(fault: Halt): void {
