@@ -1,0 +1,81 @@
+import type { Header } from '../engine/ports/log.ts'
+import type { Format } from '../formats/format.ts'
+
+/** What a callback learns of its record besides the value and the key. */
+export interface Meta {
+  /** Event time, in milliseconds since the epoch. */
+  readonly time: number
+  readonly topic: string
+  readonly partition: number
+  readonly offset: number
+  /** In their order on the wire. A name may repeat. */
+  readonly headers: readonly Header[]
+}
+
+/** The shape of every per-record callback. */
+export type Callback<V, K, R> = (value: V, key: K, meta: Meta) => R
+
+/** A row's values by exact column name. A property that is `undefined` counts as absent. */
+export type Columns = object
+
+interface Forwarding {
+  next: Step[]
+}
+
+/** `nullable` says whether the callback sees tombstones. Otherwise they pass it by. */
+export interface FilterStep extends Forwarding {
+  kind: 'filter'
+  predicate: Callback<unknown, unknown, unknown>
+  nullable: boolean
+  /** A table's row that fails the test is deleted downstream, where a stream's record is dropped. */
+  ofTable: boolean
+}
+
+export interface MapValuesStep extends Forwarding {
+  kind: 'mapValues'
+  map: Callback<unknown, unknown, unknown>
+  nullable: boolean
+}
+
+export interface AggregateStep extends Forwarding {
+  kind: 'aggregate' | 'count'
+  name: string
+  initial: () => unknown
+  add: (total: unknown, value: unknown, key: unknown, meta: Meta) => unknown
+}
+
+export interface UpsertStep {
+  kind: 'upsert'
+  table: string
+  key: string | ((key: unknown) => Columns)
+  row: Callback<unknown, unknown, Columns>
+}
+
+export interface InsertStep {
+  kind: 'insert'
+  table: string
+  row: Callback<unknown, unknown, Columns>
+  nullable: boolean
+}
+
+export type SinkStep = UpsertStep | InsertStep
+
+export type Step = FilterStep | MapValuesStep | AggregateStep | SinkStep
+
+export interface Source extends Forwarding {
+  topic: string
+  key: Format<unknown>
+  value: Format<unknown>
+  time: ((value: unknown, key: unknown) => number | Date) | undefined
+  from: 'earliest' | 'latest'
+}
+
+/** What `topology()` returns: plain data, so that a module may load another copy of this package. */
+export interface Topology {
+  readonly kind: 'millrace.topology'
+  /** The application id, which is also the consumer group's id. */
+  readonly id: string
+  readonly setup: string[]
+  readonly retired: string[]
+  readonly sources: Source[]
+}
