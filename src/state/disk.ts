@@ -1,0 +1,33 @@
+import type { TaskId } from '../plan/task-id.ts'
+import type { CommitId } from './commit-id.ts'
+import type { Span } from './entries.ts'
+
+/** Says what a disk holds. It is written in the same transaction as the entries that it describes. */
+export interface Marker {
+  /** Every change up to this commit is on the disk. `null` where a snapshot was not loaded to its end. */
+  at: CommitId | null
+  /** No value on the disk is newer than this commit. It is ahead of `at` while changes are being applied. */
+  reach: CommitId
+}
+
+/** One task's local copy of its state: sorted bytes. A failed call throws `Trouble`. */
+export interface Disk {
+  /** Both ids are `NO_COMMIT` on a new disk. `at` turns `null` once the disk is found to be damaged. */
+  readonly marker: Marker
+  /** The result is valid until the next call. */
+  get(key: Span): Span | undefined
+  /** One transaction. With `append`, the entries come in the order of a `scan`, after all that is there. */
+  write(entries: Buffer, marker: Marker, append: boolean): void
+  /** Entries of one store, until they pass `maxBytes`. `next` resumes the scan, and is `null` at its end. */
+  scan(store: number, after: Buffer | null, maxBytes: number): { entries: Buffer; next: Buffer | null }
+  close(): Promise<void>
+}
+
+/** A worker's local storage. */
+export interface Disks {
+  /** The tasks that have state here, however stale. */
+  tasks(): TaskId[]
+  open(task: TaskId): Promise<Disk>
+  /** Deletes the state of a task whose disk is closed. */
+  remove(task: TaskId): Promise<void>
+}
