@@ -39,8 +39,3 @@ export class Outages {
     this.logger.info({ seconds: Math.round((performance.now() - known.since) / 1000) }, `${subject} is back.`)
   }
 }
-
-/** How long to wait after so many failures in a row. The jitter keeps workers from retrying in step. */
-export function backoffMs(failures: number): number {
-  return Math.min(25 * 2 ** failures, 1000) * (0.75 + Math.random() / 4)
-}

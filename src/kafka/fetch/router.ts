@@ -1,10 +1,11 @@
 import type { Inbox, ReadRequest, Subscription } from '../../engine/ports/log.ts'
 import type { Logger } from '../../engine/ports/logger.ts'
 import { Halt, type MillraceError, Unreachable } from '../../error.ts'
+import { backoffMs } from '../../pressure/backoff.ts'
 import { type Cluster, leaderless } from '../cluster.ts'
 import { errorName, refusal } from '../error-code.ts'
 import type { Layout } from '../metadata.ts'
-import { backoffMs, Outages, QUIET_FAILURES } from '../outages.ts'
+import { Outages, QUIET_FAILURES } from '../outages.ts'
 import type { KafkaSettings } from '../settings.ts'
 import { Fetcher, type FetcherOwner } from './fetcher.ts'
 import { outOfRange, topicChanged } from './halts.ts'
@@ -69,7 +70,7 @@ export class Router implements FetcherOwner {
     if (reader.closed) return
     this.readers.set(reader, undefined)
     this.waiting.set(reader, errorCode)
-    this.schedule(backoffMs(reader.failures++))
+    this.schedule(backoffMs(reader.failures++, Math.random()))
   }
 
   private retryAfter(reader: PartitionReader, error: unknown): void {

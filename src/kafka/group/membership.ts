@@ -3,8 +3,9 @@ import type { MirroredOffset, Offer } from '../../engine/ports/group.ts'
 import type { Logger } from '../../engine/ports/logger.ts'
 import { MillraceError, messageOf, Unreachable } from '../../error.ts'
 import type { TaskId } from '../../plan/task-id.ts'
+import { backoffMs } from '../../pressure/backoff.ts'
 import { errorName } from '../error-code.ts'
-import { backoffMs, Outages, QUIET_FAILURES } from '../outages.ts'
+import { Outages, QUIET_FAILURES } from '../outages.ts'
 import { Coordinator, type Identity } from './coordinator.ts'
 import type { GroupOptions } from './options.ts'
 import {
@@ -118,7 +119,7 @@ export class Membership {
         const routine = error instanceof Unreachable && this.failures < QUIET_FAILURES
         if (!routine && this.phase === 'member') this.outages.report(subject, error)
         const foreign = error instanceof MillraceError && error.code === 'GROUP_FOREIGN'
-        restMs = foreign ? FOREIGN_RETRY_MS : backoffMs(this.failures)
+        restMs = foreign ? FOREIGN_RETRY_MS : backoffMs(this.failures, Math.random())
         this.failures++
       }
       if (!this.stable || this.failures > 0) this.takeWaiters()?.resolve(false)

@@ -1,0 +1,16 @@
+import type { Disks } from '../state/disk.ts'
+import type { Clock } from './ports/clock.ts'
+import type { Group } from './ports/group.ts'
+import type { Ledger } from './ports/ledger.ts'
+import type { Log } from './ports/log.ts'
+import type { Logger } from './ports/logger.ts'
+
+/** Everything outside the engine. Whoever opens these closes them, after the worker has stopped. */
+export interface Edges {
+  log: Log
+  group: Group
+  ledger: Ledger
+  disks: Disks
+  clock: Clock
+  logger: Logger
+}

@@ -1,0 +1,127 @@
+import type { SinkStep } from '../../dsl/graph.ts'
+import { MillraceError } from '../../error.ts'
+import type { Plan } from '../../plan/plan.ts'
+import type { TaskId } from '../../plan/task-id.ts'
+import type { CommitId } from '../../state/commit-id.ts'
+import type { Row, Sink, SourceRecord } from './sink.ts'
+
+/** The next offset to read, and the topic in which that offset has a meaning. */
+export interface Position {
+  cluster: string
+  id: string
+  offset: number
+}
+
+/** A task's live state in key-sorted chunks. The changelog after `label` brings it up to date. */
+export interface Snapshot {
+  /** The commit that carried its first chunk. */
+  id: CommitId
+  /** The state at which its scan began. It may hold newer values too. */
+  label: CommitId
+  chunks: number
+  bytes: number
+}
+
+/** All that the ledger knows of a task. */
+export interface TaskRow {
+  task: TaskId
+  /** The last commit or claim. */
+  commit: CommitId
+  /** The revision of its stage in the plan. */
+  revision: number
+  /** By topic name. */
+  positions: Record<string, Position>
+  /** The highest event time so far. */
+  streamTime: number
+  /** The last commit that changed state. */
+  state: CommitId
+  /** What replaying the changelog after the snapshot costs. */
+  logBytes: number
+  snapshot: Snapshot | null
+}
+
+/** One blob of the changelog. `parent` is the state that it changes. */
+export interface Changes {
+  commit: CommitId
+  parent: CommitId
+  entries: Buffer
+}
+
+/** Some consecutive chunks of a snapshot. It is complete when the task's row names it. */
+export interface SnapshotPart {
+  id: CommitId
+  firstChunk: number
+  chunks: Buffer[]
+}
+
+export interface DeadLetter extends SourceRecord {
+  step: string
+  code: string
+  reason: string
+}
+
+/** What one task adds to a commit. */
+export interface Batch {
+  /** The fence: the commit fails unless the task's row still has this id. */
+  previous: CommitId
+  /** The task's row after the commit. */
+  row: TaskRow
+  /** How many input records it covers. */
+  records: number
+  changes: Changes | undefined
+  snapshot: SnapshotPart | undefined
+  /** For every sink of the task, its rows in the order in which they take effect. */
+  rows: Map<Sink, Row[]>
+  deadLetters: DeadLetter[]
+}
+
+/** These tasks' rows no longer have the id that their batches expected. */
+export class Fenced extends MillraceError {
+  readonly tasks: TaskId[]
+
+  constructor(tasks: TaskId[]) {
+    super('FENCED', `another commit came first on task ${tasks.join(', ')}`)
+    this.tasks = tasks
+  }
+}
+
+/** The server refused a row whose origin was not kept, so its batch must run again with tracing. */
+export class RowRejected extends MillraceError {}
+
+/** A table has changed since its rows were checked, so their batch must run again with new sinks. */
+export class CatalogChanged extends MillraceError {}
+
+/** The plan, and where each of its partitions starts if it has no task yet. */
+export interface Registration {
+  plan: Plan
+  start: (topic: string, partition: number) => Position
+}
+
+/** The commit point, for one application. Calls throw `Unreachable` while it is down, and do not retry. */
+export interface Ledger {
+  /** Brings the ledger's own tables up to date, and runs each setup text that has not run yet. */
+  prepare(setup: string[]): Promise<void>
+  /** Replaces the plan, under a lock. Adds the rows of new tasks, and gives all rows their stage's revision. */
+  register(upgrade: (stored: Plan) => Registration): Promise<Plan>
+  /** A sink for each step, as the catalog is now. */
+  sinks(steps: SinkStep[]): Promise<Map<SinkStep, Sink>>
+
+  /** These reads take no lock. */
+  rows(): Promise<TaskRow[]>
+  row(task: TaskId): Promise<TaskRow>
+  /** Reads the row once no transaction holds it, which settles a commit that is in doubt. */
+  settledRow(task: TaskId): Promise<TaskRow>
+  /** An empty commit that fences every other worker. Gives nothing if the task has another revision. */
+  claim(task: TaskId, revision: number, random: string): Promise<TaskRow | undefined>
+  /**
+   * Writes the batches in one transaction, or none of them. A rejected row that has an origin becomes a dead
+   * letter in that transaction, and is in the result. Throws `Fenced`, `RowRejected` or `CatalogChanged`.
+   * After `Unreachable` the outcome is unknown.
+   */
+  commit(batches: Batch[]): Promise<DeadLetter[]>
+
+  /** The next few megabytes of the changelog with sequence numbers in `(after, until]`, in order. */
+  changes(task: TaskId, after: number, until: number): Promise<Changes[]>
+  /** The next few consecutive chunks. There are none once a newer snapshot has replaced this one. */
+  chunks(task: TaskId, snapshot: CommitId, firstChunk: number): Promise<Buffer[]>
+}

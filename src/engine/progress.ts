@@ -1,0 +1,34 @@
+import type { Batch, DeadLetter } from './ports/ledger.ts'
+import type { Logger } from './ports/logger.ts'
+
+/** Sums commits up for the log. A dead letter's reason may quote its record, so it stays out. */
+export class Progress {
+  readonly #logger: Logger
+  #rows = 0
+  #records = 0
+  #deadLetters = 0
+  #lastDead: DeadLetter | undefined
+
+  constructor(logger: Logger) {
+    this.#logger = logger
+  }
+
+  add(batch: Batch, deadLetters: DeadLetter[]): void {
+    this.#records += batch.records
+    for (const rows of batch.rows.values()) this.#rows += rows.length
+    this.#deadLetters += deadLetters.length
+    this.#lastDead = deadLetters.at(-1) ?? this.#lastDead
+  }
+
+  /** Logs what has happened since the last report, if anything has. */
+  report(lag: number): void {
+    if (this.#records > 0) this.#logger.info({ records: this.#records, rows: this.#rows, lag }, 'committed')
+    if (this.#lastDead !== undefined) {
+      const { topic, partition, offset, step, code } = this.#lastDead
+      const fields = { count: this.#deadLetters, last: `${topic}/${partition}@${offset}`, step, code }
+      this.#logger.warn(fields, 'records became dead letters: `millrace dlq list` has their reasons')
+    }
+    this.#records = this.#rows = this.#deadLetters = 0
+    this.#lastDead = undefined
+  }
+}

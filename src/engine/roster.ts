@@ -1,0 +1,123 @@
+import pLimit from 'p-limit'
+import type { PlannedStage } from '../plan/plan.ts'
+import { parseTaskId, type TaskId } from '../plan/task-id.ts'
+import { QueueBudget } from '../pressure/input-queue.ts'
+import type { Edges } from './edges.ts'
+import type { Loop } from './loop.ts'
+import type { Mirror } from './mirror.ts'
+import type { Offer } from './ports/group.ts'
+import { Fenced, type TaskRow } from './ports/ledger.ts'
+import { Tenure, type TenureHost } from './tenure.ts'
+
+const CONCURRENT_RESTORES = 2
+
+export interface RosterEvents {
+  trouble: TenureHost['trouble']
+  /** A tenure is over. */
+  closed: () => void
+  /** Something that is not trouble to wait out: a fault in Millrace itself. */
+  crashed: (error: unknown) => void
+}
+
+/** The tasks that a worker holds or is taking over, kept in line with the group and the ledger. */
+export class Roster {
+  stages: PlannedStage[] = []
+  readonly tenures = new Map<TaskId, Tenure>()
+  readonly #host: TenureHost
+  readonly #events: RosterEvents
+  /** Stages that newer code has changed. They are left to the workers that run it. */
+  readonly #superseded = new Set<number>()
+  #assigned: Set<TaskId> | undefined
+  #stopped = false
+
+  constructor(edges: Edges, loop: Loop, mirror: Mirror, queueBytes: number, events: RosterEvents) {
+    this.#events = events
+    this.#host = {
+      ...edges,
+      loop,
+      mirror,
+      budget: new QueueBudget(queueBytes),
+      restores: pLimit(CONCURRENT_RESTORES),
+      wake: () => loop.wake(),
+      stage: (task) => this.#stageOf(task)!,
+      trouble: events.trouble,
+    }
+  }
+
+  get hasJoined(): boolean {
+    return this.#assigned !== undefined
+  }
+
+  /** Whether it works on a task that another worker is about to claim. */
+  get isHandingOver(): boolean {
+    return this.tenures.values().some((tenure) => !tenure.isAssigned)
+  }
+
+  offer(): Offer {
+    const stages = this.stages.map(({ plan }) => plan).filter(({ id }) => !this.#superseded.has(id))
+    return {
+      stages: stages.map(({ id, topics, partitions }) => ({ id, topics, partitions })),
+      running: [...this.tenures].filter(([, tenure]) => tenure.isAssigned).map(([task]) => task),
+      onDisk: this.#host.disks.tasks(),
+    }
+  }
+
+  assign(tasks: TaskId[]): void {
+    // A worker that restarts with other code may be handed what it had before, until the group rebalances.
+    const assigned = new Set(tasks.filter((task) => this.#canRun(task)))
+    this.#assigned = assigned
+    for (const [task, tenure] of this.tenures) tenure.assign(assigned.has(task))
+    for (const task of assigned) if (!this.tenures.has(task)) this.#open(task)
+  }
+
+  stop(): void {
+    this.#stopped = true
+    for (const tenure of this.tenures.values()) tenure.stop()
+    this.#host.loop.wake()
+  }
+
+  /**
+   * Reads every task's row. A task with no input makes no commit, so only this tells it that another worker
+   * has claimed it, or that the ledger has lost its last commits.
+   */
+  async check(): Promise<TaskRow[]> {
+    const before = this.#host.loop.tasks.map((task) => ({ task, confirmed: task.confirmed }))
+    const rows = await this.#host.ledger.rows()
+    const byTask = new Map(rows.map((row) => [row.task, row]))
+    for (const { task, confirmed } of before) {
+      const isOwn = task.ownCommits.some((commit) => commit === byTask.get(task.id)?.commit)
+      if (!isOwn && task.confirmed === confirmed) task.end(new Fenced([task.id]))
+    }
+    for (const { task, revision } of rows) {
+      const stage = this.#stageOf(task)
+      if (stage === undefined || revision <= stage.plan.revision || this.#superseded.has(stage.plan.id))
+        continue
+      this.#superseded.add(stage.plan.id)
+      const message =
+        'newer code has changed the state over this topic, so its tasks go to workers that run it'
+      this.#host.logger.warn({ topic: stage.source.topic }, message)
+    }
+    return rows
+  }
+
+  #stageOf(task: TaskId): PlannedStage | undefined {
+    const { stage } = parseTaskId(task)
+    return this.stages.find(({ plan }) => plan.id === stage)
+  }
+
+  #canRun(task: TaskId): boolean {
+    return parseTaskId(task).partition < (this.#stageOf(task)?.plan.partitions ?? 0)
+  }
+
+  #open(task: TaskId): void {
+    if (this.#stopped) return
+    const tenure = new Tenure(task, this.#host)
+    this.tenures.set(task, tenure)
+    tenure.run().then(() => {
+      this.tenures.delete(task)
+      // It may have been given back while it was closing.
+      if (this.#assigned?.has(task)) this.#open(task)
+      this.#events.closed()
+    }, this.#events.crashed)
+  }
+}

@@ -1,0 +1,14 @@
+export interface EngineSettings {
+  /** The age at which the batch of a task that is behind is committed. */
+  commitAgeMs: number
+  /** The heap that open batches and recently used state may take. As much again is held while they commit. */
+  batchBytes: number
+  /** Fetched input that waits to be processed, over all tasks. */
+  queueBytes: number
+  /** How long a stopping worker waits for others to take over, and then for its last commit. */
+  shutdownMs: number
+  /** Stop once all that the topics held at the start is committed. */
+  untilCaughtUp: boolean
+  /** Fail on trouble that a worker would otherwise wait out. */
+  failFast: boolean
+}

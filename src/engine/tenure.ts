@@ -1,0 +1,205 @@
+import type { LimitFunction } from 'p-limit'
+import { Halt, Unreachable } from '../error.ts'
+import type { PlannedStage } from '../plan/plan.ts'
+import type { TaskId } from '../plan/task-id.ts'
+import { backoffMs } from '../pressure/backoff.ts'
+import { type CommitId, randomPart } from '../state/commit-id.ts'
+import { Replica } from '../state/replica.ts'
+import { Alarm } from './alarm.ts'
+import type { Edges } from './edges.ts'
+import type { Loop } from './loop.ts'
+import type { Mirror } from './mirror.ts'
+import { CatalogChanged, Fenced, RowRejected, type TaskRow } from './ports/ledger.ts'
+import { restore } from './restore.ts'
+import { Task, type TaskHost } from './task.ts'
+
+/** A round of following the old owner that takes less than this leaves little for after the claim. */
+const LEVEL_MS = 100
+/** An owner that works off a backlog may never be caught up with. */
+const MAX_FOLLOW_ROUNDS = 10
+const PROGRESS_MS = 2000
+/** How soon to ask again while the group is rebalancing. */
+const CONFIRM_AGAIN_MS = 200
+
+/** What a tenure gets from its worker. */
+export interface TenureHost extends Edges, TaskHost {
+  loop: Loop
+  mirror: Mirror
+  /** Limits how many tasks restore at once before their claim, which bounds memory. */
+  restores: LimitFunction
+  stage: (task: TaskId) => PlannedStage
+  trouble: (error: unknown, task: TaskId) => void
+}
+
+const STOPPED = Symbol('stopped')
+
+/**
+ * A worker's hold on one task: restore, claim, run, and recover from every failure in the same way.
+ * It lasts while the group gives the task to this worker, and after that until another worker claims it.
+ */
+export class Tenure {
+  /** Why the task is not running, until it has committed again. */
+  trouble: unknown
+  readonly #id: TaskId
+  readonly #host: TenureHost
+  readonly #replica: Replica
+  readonly #alarm: Alarm
+  #assigned = true
+  #stopped = false
+  /** The ids that the task's row may have if the task is still this worker's. */
+  #own: CommitId[] = []
+  #task: Task | undefined
+  #failures = 0
+  #traceUntil = 0
+  #suspect = false
+
+  constructor(id: TaskId, host: TenureHost) {
+    this.#id = id
+    this.#host = host
+    this.#replica = new Replica(host.disks, id)
+    this.#alarm = new Alarm(host.clock)
+  }
+
+  get isAssigned(): boolean {
+    return this.#assigned
+  }
+
+  get isRunning(): boolean {
+    return this.#task !== undefined
+  }
+
+  get isClaimed(): boolean {
+    return this.#own.length > 0
+  }
+
+  assign(assigned: boolean): void {
+    if (assigned !== this.#assigned) this.#alarm.ring()
+    this.#assigned = assigned
+  }
+
+  /** Commits what has been processed, and gives the task up. */
+  stop(): void {
+    this.#stopped = true
+    this.#task?.stop(STOPPED)
+    this.#alarm.ring()
+  }
+
+  /** The task has committed, so whatever held it up is over. */
+  confirmed(): void {
+    if (this.trouble !== undefined) this.#host.logger.info({ task: this.#id }, 'the task has resumed')
+    this.trouble = undefined
+    this.#failures = 0
+    this.#suspect = false
+  }
+
+  async run(): Promise<void> {
+    while (this.#isWanted()) {
+      try {
+        const row = this.isClaimed ? await this.#recover() : await this.#claim()
+        if (row !== undefined) await this.#serve(row)
+      } catch (error) {
+        if (error !== STOPPED) await this.#pause(error)
+      }
+    }
+    await this.#replica.close()
+  }
+
+  #isWanted(): boolean {
+    return !this.#stopped && (this.#assigned || this.isClaimed)
+  }
+
+  /** Restores first and claims last, so that the old owner works on for as long as it can. */
+  async #claim(): Promise<TaskRow | undefined> {
+    const { ledger, group, clock, logger } = this.#host
+    await this.#host.restores(() => this.#followOwner())
+    if (!(await group.confirm(this.#id))) {
+      await this.#alarm.sleep(CONFIRM_AGAIN_MS)
+      return undefined
+    }
+    if (!this.#isWanted()) return undefined
+    const { plan, source } = this.#host.stage(this.#id)
+    const row = await ledger.claim(this.#id, plan.revision, randomPart(clock.random()))
+    if (row === undefined) {
+      throw new Halt(
+        'PLAN_SUPERSEDED',
+        `newer code has changed the state over ${source.topic}: deploy it here too`,
+      )
+    }
+    this.#own = [row.commit]
+    this.trouble = undefined
+    logger.info(
+      { task: this.#id, topic: source.topic, offset: row.positions[source.topic]!.offset },
+      'task claimed',
+    )
+    return row
+  }
+
+  async #followOwner(): Promise<void> {
+    const { ledger, clock } = this.#host
+    for (let round = 0; round < MAX_FOLLOW_ROUNDS && this.#isWanted(); round++) {
+      const start = clock.now()
+      if ((await this.#restore(await ledger.row(this.#id))) && clock.now() - start < LEVEL_MS) return
+    }
+  }
+
+  /** Learns from the ledger how the last commit ended, and whether the task is still this worker's. */
+  async #recover(): Promise<TaskRow | undefined> {
+    const { ledger, logger } = this.#host
+    // A locking read would wait for, and might end, a new owner's transaction. So it comes second.
+    let row = await ledger.row(this.#id)
+    if (this.#own.includes(row.commit)) row = await ledger.settledRow(this.#id)
+    if (this.#own.includes(row.commit)) return row
+    this.#own = []
+    this.#host.mirror.forget(this.#id)
+    logger.info({ task: this.#id }, 'task closed, as its last commit in Postgres is not from this worker')
+    return undefined
+  }
+
+  /** Throws the cause of the task's end. */
+  async #serve(row: TaskRow): Promise<void> {
+    const host = this.#host
+    if (!(await this.#restore(row))) {
+      if ((await host.ledger.row(this.#id)).commit !== row.commit) return
+      const message = `the changelog of task ${this.#id} has a gap: restore the millrace schema from a backup, or rebuild under a new application id`
+      throw new Halt('CHANGELOG_BROKEN', message)
+    }
+    const stage = host.stage(this.#id)
+    const sinks = await host.ledger.sinks(stage.sinks)
+    if (this.#stopped) return
+    if (this.trouble instanceof Unreachable) this.confirmed()
+    const start = { stage, row, sinks, replica: this.#replica }
+    const task = new Task({ ...start, traceUntil: this.#traceUntil, suspect: this.#suspect }, host)
+    this.#task = task
+    host.mirror.note(row)
+    const cause = await host.loop.serve(task)
+    this.#task = undefined
+    this.#own = task.ownCommits
+    if (cause instanceof RowRejected) this.#traceUntil = task.retraceUntil
+    throw cause
+  }
+
+  #restore(row: TaskRow): Promise<boolean> {
+    const { ledger, clock, logger } = this.#host
+    let loggedAt = clock.now()
+    const progress = async (share: number): Promise<void> => {
+      await clock.yield()
+      if (!this.#isWanted()) throw STOPPED
+      if (clock.now() - loggedAt < PROGRESS_MS) return
+      loggedAt = clock.now()
+      logger.info({ task: this.#id, percent: Math.floor(100 * share) }, 'restoring state')
+    }
+    return restore(row, { replica: this.#replica, ledger, progress })
+  }
+
+  async #pause(error: unknown): Promise<void> {
+    const isRoutine =
+      error instanceof Fenced || error instanceof RowRejected || error instanceof CatalogChanged
+    if (this.#failures++ === 0 && isRoutine) return
+    if (!(error instanceof Fenced)) {
+      this.trouble = error
+      this.#suspect = !(error instanceof Unreachable)
+      this.#host.trouble(error, this.#id)
+    }
+    await this.#alarm.sleep(backoffMs(this.#failures, this.#host.clock.random()))
+  }
+}
