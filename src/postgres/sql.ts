@@ -4,6 +4,8 @@ export interface SqlResult<Row> {
   count: number
 }
 
+export type Parameter = string | number | boolean | Buffer | null
+
 /** Runs statements on Postgres or PGlite. */
 export interface Sql {
   /**
@@ -11,8 +13,18 @@ export interface Sql {
    * any other as text. In results, `bigint` columns are numbers and `bytea` columns are `Buffer`s.
    * An error from the server has its SQLSTATE in `code`.
    */
-  query<Row>(
-    text: string,
-    parameters?: (string | number | boolean | Buffer | null)[],
-  ): Promise<SqlResult<Row>>
+  query<Row>(text: string, parameters?: Parameter[]): Promise<SqlResult<Row>>
+}
+
+/** Statements may be sent before earlier ones have answered. They run in order. */
+export interface Transaction extends Sql {
+  /** Runs several statements that have no parameters, for as long as they take. */
+  script(text: string): Promise<void>
+}
+
+/** Trouble with the connection itself is a `MillraceError`, and `Unreachable` if waiting may mend it. */
+export interface Database extends Sql {
+  /** Commits once `work` has resolved, and rolls back if it throws. */
+  transaction<T>(work: (transaction: Transaction) => Promise<T>): Promise<T>
+  close(): Promise<void>
 }

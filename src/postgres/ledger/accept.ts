@@ -1,0 +1,67 @@
+import type { Extent } from '../../engine/deployment.ts'
+import { type InputChanges, inputChanges } from '../../engine/input-changes.ts'
+import type { TaskRow } from '../../engine/ports/ledger.ts'
+import { MillraceError } from '../../error.ts'
+import { type Plan, stageReading } from '../../plan/plan.ts'
+import { parseTaskId } from '../../plan/task-id.ts'
+import { randomPart } from '../../state/commit-id.ts'
+import type { Database, Sql } from '../sql.ts'
+import { registerPlan } from './plans.ts'
+import { schemaVersion } from './schema.ts'
+import { nextCommitSql, OF_TASK, readRows, taskKey } from './task-rows.ts'
+
+// An empty commit, so that it fences the halted owner, which then claims the task anew.
+const MOVE = `update millrace.tasks
+  set commit_id = ${nextCommitSql('$5')}, positions = positions || $6::jsonb, committed_at = now()
+  where ${OF_TASK} and positions = $4::jsonb`
+
+/** What has changed under the tasks that read a topic. `measure` looks at the topic. */
+export async function findInputChanges(
+  sql: Sql,
+  application: string,
+  topic: string,
+  measure: () => Promise<Extent>,
+): Promise<InputChanges> {
+  const select = 'select plan from millrace.plans where application = $1'
+  const [stored] =
+    (await schemaVersion(sql)) === 0 ? [] : (await sql.query<{ plan: Plan }>(select, [application])).rows
+  const stage = stored && stageReading(stored.plan, topic)
+  if (stage === undefined)
+    throw new MillraceError('TOPIC_UNKNOWN', `${application} has never read topic ${topic}`)
+  const isOfStage = (row: TaskRow): boolean => parseTaskId(row.task).stage === stage.id
+  // The rows come first: an offset that was read after the bounds could lie past them by right.
+  const rows = (await readRows(sql, application)).filter(isOfStage)
+  return inputChanges(stage, rows, await measure())
+}
+
+/** Moves the tasks and the plan as `changes` say, and records the decision. Safe beside running workers. */
+export function acceptInputChanges(
+  database: Database,
+  application: string,
+  changes: InputChanges,
+): Promise<void> {
+  const { topic, bounds } = changes.extent
+  const position = (offset: number) => ({ cluster: topic.cluster, id: topic.id, offset })
+  return database.transaction(async (transaction) => {
+    await registerPlan(transaction, application, (stored) => {
+      const plan = structuredClone(stored)
+      stageReading(plan, topic.name)!.partitions = topic.partitions
+      return { plan, start: (_, partition) => position(bounds[partition]!.start) }
+    })
+    for (const { row, offset } of changes.moves) {
+      const moved = JSON.stringify({ [topic.name]: position(offset) })
+      const parameters = [JSON.stringify(row.positions), randomPart(Math.random()), moved]
+      if ((await transaction.query(MOVE, [...taskKey(application, row.task), ...parameters])).count === 1)
+        continue
+      throw new MillraceError(
+        'TASK_MOVED',
+        `task ${row.task} has moved on meanwhile, so nothing was changed. Try again`,
+      )
+    }
+    const audit = "insert into millrace.audit (application, action, details) values ($1, 'accept', $2)"
+    await transaction.query(audit, [
+      application,
+      JSON.stringify({ topic: topic.name, accepted: changes.summary }),
+    ])
+  })
+}

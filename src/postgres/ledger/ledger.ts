@@ -1,0 +1,95 @@
+import type { SinkStep } from '../../dsl/graph.ts'
+import type { Batch, Changes, DeadLetter, Ledger, Registration, TaskRow } from '../../engine/ports/ledger.ts'
+import type { Sink } from '../../engine/ports/sink.ts'
+import type { Plan } from '../../plan/plan.ts'
+import type { TaskId } from '../../plan/task-id.ts'
+import type { CommitId } from '../../state/commit-id.ts'
+import { explain } from '../server-error.ts'
+import { Sinks } from '../sink/sinks.ts'
+import type { Database } from '../sql.ts'
+import { readChanges, readChunks } from './changelog.ts'
+import { commit } from './commit.ts'
+import { registerPlan } from './plans.ts'
+import { migrate } from './schema.ts'
+import { withTaskLock } from './task-lock.ts'
+import { nextCommitSql, OF_TASK, readRow, readRows, TASK_ROW, taskKey } from './task-rows.ts'
+
+const CLAIM = `update millrace.tasks set commit_id = ${nextCommitSql('$5')}, committed_at = now()
+  where ${OF_TASK} and revision = $4 returning ${TASK_ROW}`
+
+/** The ledger in the `millrace` schema. */
+export class PostgresLedger implements Ledger {
+  readonly #application: string
+  readonly #commits: Database
+  readonly #database: Database
+  readonly #sinks: Sinks
+
+  /** Commits may have a connection of their own, so that they never queue behind a restore or a claim. */
+  constructor(application: string, database: Database, commits: Database = database) {
+    this.#application = application
+    this.#database = database
+    this.#commits = commits
+    this.#sinks = new Sinks(database)
+  }
+
+  async prepare(setup: string[]): Promise<void> {
+    await explained('read the millrace schema', migrate(this.#database, this.#application, setup))
+  }
+
+  register(upgrade: (stored: Plan) => Registration): Promise<Plan> {
+    const plan = this.#database.transaction((transaction) =>
+      registerPlan(transaction, this.#application, upgrade),
+    )
+    return explained('record the plan', plan)
+  }
+
+  sinks(steps: SinkStep[]): Promise<Map<SinkStep, Sink>> {
+    return explained('read the catalog', this.#sinks.open(steps))
+  }
+
+  rows(): Promise<TaskRow[]> {
+    return explained('read tasks', readRows(this.#database, this.#application))
+  }
+
+  row(task: TaskId): Promise<TaskRow> {
+    return explained('read tasks', readRow(this.#database, this.#application, task))
+  }
+
+  settledRow(task: TaskId): Promise<TaskRow> {
+    const application = this.#application
+    const row = withTaskLock(this.#database, application, task, (sql) =>
+      readRow(sql, application, task, 'for update'),
+    )
+    return explained('lock a task', row)
+  }
+
+  async claim(task: TaskId, revision: number, random: string): Promise<TaskRow | undefined> {
+    const parameters = [...taskKey(this.#application, task), revision, random]
+    const claim = withTaskLock(this.#database, this.#application, task, (sql) =>
+      sql.query<TaskRow>(CLAIM, parameters),
+    )
+    return (await explained('claim a task', claim)).rows[0]
+  }
+
+  commit(batches: Batch[]): Promise<DeadLetter[]> {
+    return explained('commit', commit(this.#commits, this.#application, batches))
+  }
+
+  changes(task: TaskId, after: number, until: number): Promise<Changes[]> {
+    return explained(
+      'read the changelog',
+      readChanges(this.#database, this.#application, task, [after, until]),
+    )
+  }
+
+  chunks(task: TaskId, snapshot: CommitId, firstChunk: number): Promise<Buffer[]> {
+    return explained(
+      'read a snapshot',
+      readChunks(this.#database, this.#application, task, [snapshot, firstChunk]),
+    )
+  }
+}
+
+function explained<T>(doing: string, result: Promise<T>): Promise<T> {
+  return result.catch((error) => Promise.reject(explain(error, doing)))
+}

@@ -1,0 +1,47 @@
+import { isDeepStrictEqual } from 'node:util'
+import type { Registration } from '../../engine/ports/ledger.ts'
+import type { Plan } from '../../plan/plan.ts'
+import { NO_COMMIT } from '../../state/commit-id.ts'
+import type { Transaction } from '../sql.ts'
+import { transactionSettings } from './transaction-settings.ts'
+
+const EMPTY: Plan = { stages: [], retired: [] }
+
+const ADD_TASKS = `insert into millrace.tasks (application, stage, partition, revision, positions, commit_id, state_id)
+  select $1, stage, partition, revision, positions, $3, $3
+  from json_to_recordset($2) as added(stage integer, partition integer, revision integer, positions jsonb)
+  on conflict do nothing`
+
+// The rows are locked in the order in which a commit locks them.
+const REVISE_TASKS = `update millrace.tasks set revision = $3 where application = $1 and stage = $2 and partition in (
+  select partition from millrace.tasks where application = $1 and stage = $2 order by partition for update)`
+
+/** Locks the application's plan until the transaction ends, and replaces it with the result of `upgrade`. */
+export async function registerPlan(
+  transaction: Transaction,
+  application: string,
+  upgrade: (stored: Plan) => Registration,
+): Promise<Plan> {
+  await transaction.query(transactionSettings('90s'))
+  const create = 'insert into millrace.plans values ($1, $2) on conflict do nothing'
+  await transaction.query(create, [application, JSON.stringify(EMPTY)])
+  const lock = 'select plan from millrace.plans where application = $1 for update'
+  const stored = (await transaction.query<{ plan: Plan }>(lock, [application])).rows[0]!.plan
+  const { plan, start } = upgrade(stored)
+  if (isDeepStrictEqual(plan, stored)) return plan
+
+  const save = 'update millrace.plans set plan = $2 where application = $1'
+  await transaction.query(save, [application, JSON.stringify(plan)])
+  for (const { id, topics, partitions, revision } of plan.stages) {
+    const before = stored.stages.find((stage) => stage.id === id)
+    if (before && before.revision !== revision)
+      await transaction.query(REVISE_TASKS, [application, id, revision])
+    const added = []
+    for (let partition = before?.partitions ?? 0; partition < partitions; partition++) {
+      const positions = Object.fromEntries(topics.map((topic) => [topic, start(topic, partition)]))
+      added.push({ stage: id, partition, revision, positions })
+    }
+    if (added.length > 0) await transaction.query(ADD_TASKS, [application, JSON.stringify(added), NO_COMMIT])
+  }
+  return plan
+}

@@ -1,0 +1,40 @@
+import type { SinkStep } from '../../dsl/graph.ts'
+import { Trouble } from '../../error.ts'
+import type { Table } from '../catalog.ts'
+import type { Column } from '../column.ts'
+import { quoteName } from '../quote.ts'
+import { columnOf } from './column-path.ts'
+
+/** Throws unless the steps can write the table, and says what would mend it. */
+export function checkTable(table: Table, steps: SinkStep[]): void {
+  const upserts = steps.filter((step) => step.kind === 'upsert')
+  if (upserts.length > 0 && upserts.length < steps.length) {
+    const message = `${table.name} is written by both insert and upsert, which have no order between them. Use one`
+    throw new Trouble('SINKS_CONFLICT', message)
+  }
+  const needed = upserts.length > 0 ? (['select', 'insert', 'update'] as const) : (['insert'] as const)
+  const missing = needed.filter((privilege) => !table.can[privilege])
+  if (missing.length > 0) {
+    const message = `a grant on ${table.name} is missing. As its owner, run: grant ${missing.join(', ')} on ${table.name} to <this role>`
+    throw new Trouble('GRANT_MISSING', message)
+  }
+  let key: Column[] | undefined
+  for (const step of upserts) if (typeof step.key === 'string') key = keyColumns(table, [step.key], key)
+}
+
+/** The columns of an upsert's key, in one fixed order. `earlier` is the key of other rows for this table. */
+export function keyColumns(table: Table, names: string[], earlier: Column[] | undefined): Column[] {
+  const columns = names.toSorted().map((name) => columnOf(table, name))
+  const list = (key: Column[]): string => key.map((column) => quoteName(column.name)).join(', ')
+  if (earlier !== undefined && list(earlier) !== list(columns)) {
+    const message = `${table.name} is upserted by (${list(earlier)}) and by (${list(columns)}). Use one key`
+    throw new Trouble('SINKS_CONFLICT', message)
+  }
+  if (
+    !table.uniqueKeys.some((key) => key.length === names.length && key.every((name) => names.includes(name)))
+  ) {
+    const message = `${table.name} has no unique index for its upsert. Run: create unique index on ${table.name} (${list(columns)})`
+    throw new Trouble('INDEX_MISSING', message)
+  }
+  return columns
+}
