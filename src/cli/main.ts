@@ -1,0 +1,80 @@
+import { createRequire } from 'node:module'
+import { Command } from 'commander'
+import { addOptions } from './add-options.ts'
+import { exit, exitWith } from './exit.ts'
+import { ENGINE_OPTIONS, GROUP_OPTIONS, KAFKA_OPTIONS, type OptionSpec, POSTGRES_OPTIONS } from './options.ts'
+
+// Each command is imported only when it runs, so that the help does not wait for any client library.
+
+const { version, description } = createRequire(import.meta.url)('../../package.json')
+const program = new Command('millrace').description(description).version(version)
+
+function command(
+  parent: Command,
+  name: string,
+  about: string,
+  ...options: Record<string, OptionSpec>[]
+): Command {
+  const added = parent
+    .command(name)
+    .description(about)
+    .argument('<module>', 'the file that exports the topology')
+  return addOptions(added, ...options)
+}
+
+command(
+  program,
+  'run',
+  'Run a topology on Kafka and Postgres',
+  KAFKA_OPTIONS,
+  POSTGRES_OPTIONS,
+  GROUP_OPTIONS,
+  ENGINE_OPTIONS,
+)
+  .option('--until-caught-up', 'Exit once all that the topics held at the start is committed', false)
+  .action(async (module, options) => (await import('./commands/run.ts')).run(module, options))
+
+command(
+  program,
+  'dev',
+  'Run a topology on files and an embedded Postgres, and show its tables',
+  ENGINE_OPTIONS,
+)
+  .option('--input <topic=file>', 'JSON Lines or a JSON array for a topic. May be repeated', collect)
+  .option('--key <field>', "The field that is each record's key")
+  .option('--query <sql>', 'Show only the result of this query, one JSON object per line')
+  .action(async (module, options) => (await import('./commands/dev.ts')).dev(module, options))
+
+const dlq = program.command('dlq').description('Work with dead letters')
+command(dlq, 'list', 'List the dead letters, oldest first', POSTGRES_OPTIONS)
+  .option('--json', 'One JSON object per line, with the bytes of each record', false)
+  .action(async (module, options) =>
+    (await import('./commands/dlq-list.ts')).listDeadLetters(module, options),
+  )
+
+command(
+  program,
+  'migrate',
+  "Create or upgrade Millrace's tables, and run the topology's setup",
+  POSTGRES_OPTIONS,
+)
+  .option('--print', 'Print the SQL in place of running it', false)
+  .action(async (module, options) => (await import('./commands/migrate.ts')).migrateSchema(module, options))
+
+command(
+  program,
+  'accept',
+  'Go on after a topic lost records, was created anew or grew',
+  KAFKA_OPTIONS,
+  POSTGRES_OPTIONS,
+)
+  .requiredOption('--topic <name>', 'The topic that a halt has named')
+  .option('--dry-run', 'Only show what would be accepted', false)
+  .action(async (module, options) => (await import('./commands/accept.ts')).accept(module, options))
+
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value]
+}
+
+process.on('uncaughtException', exitWith)
+program.parseAsync().then(() => exit(Number(process.exitCode ?? 0)), exitWith)

@@ -1,0 +1,55 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { Topology } from '../dsl/graph.ts'
+import type { Logger } from '../engine/ports/logger.ts'
+import { systemClock } from '../engine/system-clock.ts'
+import { Worker } from '../engine/worker.ts'
+import { KafkaGroup } from '../kafka/group/group.ts'
+import { KafkaLog } from '../kafka/log.ts'
+import type { KafkaSettings } from '../kafka/settings.ts'
+import { PostgresLedger } from '../postgres/ledger/ledger.ts'
+import { Pool, type PostgresSettings } from '../postgres/pool.ts'
+import { Slot } from '../state/lmdb/slot.ts'
+import type { RunOptions } from './commands/run.ts'
+import { engineSettings } from './settings.ts'
+import { onStopSignal } from './stop-signal.ts'
+
+/** Beside the one for commits: for restores, claims and checks. */
+const OTHER_CONNECTIONS = 2
+/** A connection to a server that has gone away may never close. */
+const CLOSE_MS = 1000
+
+/** Runs one worker on real servers in this process, until it is caught up or told to stop. */
+export async function runWorker(
+  topology: Topology,
+  servers: { kafka: KafkaSettings; postgres: PostgresSettings },
+  options: RunOptions,
+  logger: Logger,
+): Promise<void> {
+  const commits = new Pool(servers.postgres, 1)
+  const database = new Pool(servers.postgres, OTHER_CONNECTIONS)
+  const slot = new Slot(options.stateDir, topology.id, logger)
+  const log = new KafkaLog(servers.kafka, logger)
+  const membership = {
+    settings: servers.kafka,
+    groupId: topology.id,
+    instanceId: slot.instanceId,
+    sessionTimeoutMs: options.sessionTimeout,
+    stuckAfterMs: options.stuckAfter,
+  }
+  const group = new KafkaGroup(membership, logger)
+  const ledger = new PostgresLedger(topology.id, database, commits)
+  const settings = engineSettings(options, { untilCaughtUp: options.untilCaughtUp, failFast: false })
+  const worker = new Worker(
+    topology,
+    { log, group, ledger, disks: slot, clock: systemClock, logger },
+    settings,
+  )
+  onStopSignal(() => worker.stop())
+  try {
+    await worker.run()
+  } finally {
+    const closed = Promise.allSettled([log, group, commits, database].map((edge) => edge.close()))
+    await slot.close()
+    await Promise.race([closed, sleep(CLOSE_MS)])
+  }
+}

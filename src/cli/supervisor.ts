@@ -1,0 +1,40 @@
+import { type ChildProcess, fork } from 'node:child_process'
+import { once } from 'node:events'
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { Logger } from '../engine/ports/logger.ts'
+import { backoffMs } from '../pressure/backoff.ts'
+import { EXIT } from './exit.ts'
+import { onStopSignal } from './stop-signal.ts'
+
+/** A worker that has run this long did not fail at its start. */
+const SETTLED_MS = 30_000
+
+/** Runs this command again as several workers, and restarts any that dies. Resolves to the exit code. */
+export async function supervise(workers: number, untilCaughtUp: boolean, logger: Logger): Promise<number> {
+  const children = new Set<ChildProcess>()
+  let exitCode: number | undefined
+  const stopAll = (code: number): void => {
+    exitCode ||= code
+    // A worker also sees this if the supervisor is killed, so none is left behind.
+    for (const child of children) if (child.connected) child.disconnect()
+  }
+  onStopSignal(() => stopAll(0))
+
+  const keepRunning = async (): Promise<void> => {
+    for (let starts = 1, failures = 0; exitCode === undefined; starts++) {
+      const startedAt = performance.now()
+      const child = fork(process.argv[1]!, [...process.argv.slice(2), '--workers=1'])
+      children.add(child)
+      const [code, signal] = await once(child, 'exit')
+      children.delete(child)
+      // What stops the first start would stop them all. A later refusal must not take the others down.
+      if (code === EXIT.refused && (starts === 1 || untilCaughtUp)) return stopAll(code)
+      if (exitCode !== undefined || (code === 0 && untilCaughtUp)) return
+      failures = performance.now() - startedAt > SETTLED_MS ? 0 : failures + 1
+      logger.warn({ worker: child.pid, code, signal }, 'a worker has ended, and is started again')
+      await sleep(backoffMs(failures, Math.random()))
+    }
+  }
+  await Promise.all(Array.from({ length: workers }, keepRunning))
+  return exitCode ?? 0
+}
