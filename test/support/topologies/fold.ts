@@ -1,0 +1,38 @@
+import { json, topology } from 'millrace'
+
+/** `sleep` holds the thread for so many milliseconds, in a worker that has `SLEEPS` set. */
+export interface Event {
+  n: number
+  sleep?: number
+}
+
+const { APPLICATION, TOPIC, VERSION, SLEEPS, PADDING = '0' } = process.env
+const never = new Int32Array(new SharedArrayBuffer(4))
+
+// `VERSION` is unset, `stateless` (no store), `step` (one more stateless step) or `store` (one more store).
+export default topology(APPLICATION!, (t) => {
+  t.setup(`create table folds (key text primary key, count bigint, hash bigint);
+create table seen (id bigint generated always as identity, key text, n bigint, count bigint, hash bigint)`)
+
+  const read = t.stream(TOPIC!, { value: json<Event>() }).filter(({ sleep }) => {
+    if (SLEEPS && sleep) Atomics.wait(never, 0, 0, sleep)
+    return true
+  })
+  if (VERSION === 'stateless') return read.insert('seen', { row: ({ n }, key) => ({ key, n }) })
+
+  const events = VERSION === 'step' ? read.mapValues(({ n }): Event => ({ n })) : read
+  const folds = events.groupByKey().aggregate(
+    'folds',
+    () => ({ n: 0, count: 0, hash: 0, padding: 'x'.repeat(Number(PADDING)) }),
+    (fold, { n }) => ({ ...fold, n, count: fold.count + 1, hash: (fold.hash * 31 + n) % 1_000_000_007 }),
+  )
+  folds.upsert('folds', { key: 'key', row: ({ count, hash }) => ({ count, hash }) })
+  folds.toStream().insert('seen', { row: ({ n, count, hash }, key) => ({ key, n, count, hash }) })
+
+  if (VERSION !== 'store') return
+  t.setup('create table counts (key text primary key, count bigint)')
+  events
+    .groupByKey()
+    .count('counts')
+    .upsert('counts', { key: 'key', row: (count) => ({ count }) })
+})
