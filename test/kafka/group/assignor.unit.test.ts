@@ -36,7 +36,7 @@ function groups({ members, stages, partitions, alike }) {
   })
 }
 
-test('each task goes to exactly one member that can run it, whatever the order of members', () => {
+test('each task goes to exactly one member that can run it, whatever the order of members', async () => {
   const property = fc.property(
     groups({ members: 6, stages: 4, partitions: 12, alike: undefined }),
     (members) => {
@@ -48,10 +48,10 @@ test('each task goes to exactly one member that can run it, whatever the order o
       expect(assign(members.toReversed())).toEqual(result)
     },
   )
-  fc.assert(property, { seed: 1, numRuns: 200 })
+  await fc.assert(property, { seed: 1, numRuns: 200 })
 })
 
-test('members with the same stages differ by at most one task, overall and in each stage', () => {
+test('members with the same stages differ by at most one task, overall and in each stage', async () => {
   const property = fc.property(groups({ members: 9, stages: 5, partitions: 20, alike: true }), (members) => {
     const shares = [...assign(members).values()]
     expect(spread(shares.map((tasks) => tasks.length))).toBeLessThanOrEqual(1)
@@ -59,36 +59,39 @@ test('members with the same stages differ by at most one task, overall and in ea
       expect(spread(shares.map((tasks) => inStage(tasks, id)))).toBeLessThanOrEqual(1)
     }
   })
-  fc.assert(property, { seed: 2, numRuns: 200 })
+  await fc.assert(property, { seed: 2, numRuns: 200 })
 })
 
-test.each([true, false])('no assignment is more even, or as even with fewer moves (alike: %s)', (alike) => {
-  const property = fc.property(groups({ members: 3, stages: 3, partitions: 3, alike }), (members) => {
-    const score = (shares: string[][]) => {
-      const perStage = shares.flatMap((tasks) => [0, 1, 2].map((id) => inStage(tasks, id)))
-      const kept = shares.flatMap((tasks, i) => tasks.filter((task) => members[i].running.includes(task)))
-      return squares(shares.map((tasks) => tasks.length)) * 1e4 + squares(perStage) * 100 - kept.length
-    }
-    const able = members.map(({ stages }) => tasksOf(stages))
-    const best = ([task, ...rest]: string[], shares: string[][]) =>
-      task === undefined
-        ? score(shares)
-        : Math.min(
-            ...able.map((own, i) =>
-              own.includes(task) ? best(rest, shares.with(i, [...shares[i], task])) : Infinity,
-            ),
-          )
-    expect(score([...assign(members).values()])).toBe(
-      best(
-        [...new Set(able.flat())],
-        members.map(() => []),
-      ),
-    )
-  })
-  fc.assert(property, { seed: 3, numRuns: 100 })
-})
+test.each([true, false])(
+  'no assignment is more even, or as even with fewer moves (alike: %s)',
+  async (alike) => {
+    const property = fc.property(groups({ members: 3, stages: 3, partitions: 3, alike }), (members) => {
+      const score = (shares: string[][]) => {
+        const perStage = shares.flatMap((tasks) => [0, 1, 2].map((id) => inStage(tasks, id)))
+        const kept = shares.flatMap((tasks, i) => tasks.filter((task) => members[i].running.includes(task)))
+        return squares(shares.map((tasks) => tasks.length)) * 1e4 + squares(perStage) * 100 - kept.length
+      }
+      const able = members.map(({ stages }) => tasksOf(stages))
+      const best = ([task, ...rest]: string[], shares: string[][]) =>
+        task === undefined
+          ? score(shares)
+          : Math.min(
+              ...able.map((own, i) =>
+                own.includes(task) ? best(rest, shares.with(i, [...shares[i], task])) : Infinity,
+              ),
+            )
+      expect(score([...assign(members).values()])).toBe(
+        best(
+          [...new Set(able.flat())],
+          members.map(() => []),
+        ),
+      )
+    })
+    await fc.assert(property, { seed: 3, numRuns: 100 })
+  },
+)
 
-test('an assignment stands when it is running, and is found again from disks alone', () => {
+test('an assignment stands when it is running, and is found again from disks alone', async () => {
   const property = fc.property(
     groups({ members: 6, stages: 4, partitions: 12, alike: undefined }),
     (members) => {
@@ -97,7 +100,7 @@ test('an assignment stands when it is running, and is found again from disks alo
       expect(assign(members.map((m) => ({ ...m, running: [], onDisk: first.get(m.id) })))).toEqual(first)
     },
   )
-  fc.assert(property, { seed: 4, numRuns: 200 })
+  await fc.assert(property, { seed: 4, numRuns: 200 })
 })
 
 test('a member that comes back takes the tasks on its disk', () => {

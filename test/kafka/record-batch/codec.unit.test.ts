@@ -39,7 +39,7 @@ function withAttribute(batch: Buffer, bit: number) {
 }
 
 describe('one batch', () => {
-  test.each(COMPRESSIONS)('reads back what was encoded with %s, from any offset', (compression) => {
+  test.each(COMPRESSIONS)('reads back what was encoded with %s, from any offset', async (compression) => {
     const property = fc.property(anyRecords, fc.nat(), fc.nat(5), (records, n, skip) => {
       const baseOffset = n * 1000
       const batch = readBatch(encodeBatch(records, { baseOffset, compression }))
@@ -47,7 +47,7 @@ describe('one batch', () => {
       const expected = records.map((record, i) => ({ ...record, offset: baseOffset + i }))
       expect(recordsOf(batch, baseOffset + skip)).toEqual(expected.slice(skip))
     })
-    fc.assert(property, { seed: 1, numRuns: 60 })
+    await fc.assert(property, { seed: 1, numRuns: 60 })
   })
 
   test('with log append time, every record has the time of the batch', () => {
@@ -67,7 +67,7 @@ describe('one batch', () => {
 
   test.each(COMPRESSIONS)(
     'malformed %s records under a right checksum halt or stay in bounds',
-    (compression) => {
+    async (compression) => {
       let halts = 0
       const property = fc.property(anyRecords, fc.nat(), fc.nat(255), (records, place, byte) => {
         const batch = encodeBatch(records, { compression })
@@ -83,7 +83,7 @@ describe('one batch', () => {
           halts++
         }
       })
-      fc.assert(property, { seed: 2, numRuns: 200 })
+      await fc.assert(property, { seed: 2, numRuns: 200 })
       expect(halts).toBeGreaterThan(20)
       expect(recordsOf(readBatch(encodeBatch(plain(2), { compression })))).toHaveLength(2)
     },
