@@ -1,3 +1,7 @@
+import { inspect } from 'node:util'
+
+const BRAND = Symbol.for('millrace.error')
+
 /** An error with a stable `code`. Its message names what it is about and says what to do. */
 export class MillraceError extends Error {
   override readonly name: string = 'MillraceError'
@@ -6,6 +10,20 @@ export class MillraceError extends Error {
   constructor(code: string, message: string, options?: ErrorOptions) {
     super(message, options)
     this.code = code
+  }
+
+  get [BRAND](): true {
+    return true
+  }
+
+  /** A topology's module may load its own copy of this package, as every CommonJS module does. Its errors count too. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    if (!(value instanceof Error && BRAND in value)) return false
+    for (let type = value.constructor; type !== null; type = Object.getPrototypeOf(type)) {
+      // biome-ignore lint/complexity/noThisInStatic: it is the subclass that was asked about
+      if (type.name === this.name) return true
+    }
+    return false
   }
 }
 
@@ -20,5 +38,8 @@ export class Halt extends MillraceError {}
 
 /** The text of whatever was thrown. */
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error)
+  if (typeof error === 'string') return error
+  // Unlike `String`, this shows an object's fields, and takes one that has no prototype.
+  if (!(error instanceof Error)) return inspect(error, { breakLength: Number.POSITIVE_INFINITY })
+  return messageOf(error.message || error.name)
 }
