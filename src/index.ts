@@ -1,3 +1,4 @@
+/// <reference types="node" preserve="true" />
 export type { Callback, Columns, Meta, Topology } from './dsl/graph.ts'
 export type { GroupedStream } from './dsl/grouped-stream.ts'
 export type { InsertOptions, UpsertOptions } from './dsl/steps.ts'

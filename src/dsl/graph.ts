@@ -16,7 +16,12 @@ export interface Meta {
 export type Callback<V, K, R> = (value: V, key: K, meta: Meta) => R
 
 /** A row's values by exact column name. A property that is `undefined` counts as absent. */
-export type Columns = object
+export type Columns = object & NoListOrPromise
+
+interface NoListOrPromise {
+  [Symbol.iterator]?: never
+  [Symbol.toStringTag]?: never
+}
 
 interface Forwarding {
   next: Step[]

@@ -60,13 +60,13 @@ function conflicts(stored: Plan, deploy: Deploy): string[] {
       const step = wanted.get(name)
       const giveUp = `add t.retire('${name}') to give its state up, or rebuild under a new application id.`
       if (step === undefined) {
-        problems.push(`no step is named ${name} any more. Put the step or its name back, ${giveUp}`)
+        problems.push(`no step is named ${name} any more. Put the step or its name back, or ${giveUp}`)
         continue
       }
       const before = `${kind} over ${topics.join(', ')} with ${keyFormat} keys`
       const after = `${step.kind} over ${step.topic} with ${step.keyFormat} keys`
       if (before === after) continue
-      problems.push(`${name} was ${before} and is now ${after}. Undo that, rename the step and ${giveUp}`)
+      problems.push(`${name} was ${before} and is now ${after}. Undo that, or rename the step and ${giveUp}`)
     }
   }
   return problems
