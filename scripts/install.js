@@ -19,6 +19,8 @@ function isInstalled() {
 if (!isInstalled()) {
   // The Node that started npm, since `npm ci` deletes the one in node_modules.
   const { npm_node_execpath: node, npm_execpath: npm } = process.env
-  const args = [npm, 'ci', '--include=dev', '--no-audit', '--no-fund']
+  // Its warnings would be about that Node being too old for packages that it will never run.
+  const args = [npm, 'ci', '--include=dev', '--no-audit', '--no-fund', '--loglevel=error']
+  console.error('Installing dependencies, among them a current Node, into node_modules')
   process.exitCode = spawnSync(node, args, { stdio: 'inherit' }).status ?? 1
 }

@@ -8,7 +8,7 @@ export function addOptions(command: Command, ...tables: Record<string, OptionSpe
     if (process.env[spec.variable] === '') delete process.env[spec.variable]
     if (spec.secret) {
       command.setOptionValue(name, process.env[spec.variable])
-      secrets.push(`  ${spec.variable}  ${spec.about}`)
+      secrets.push(`  ${spec.variable}\n    ${spec.about}`)
       continue
     }
     const option = new Option(`${flagOf(name)} <${spec.value}>`, spec.about)

@@ -55,14 +55,19 @@ export async function showDeadLetters(sql: Sql, application: string): Promise<vo
     first: number
     reason: string
   }>(
-    `select count(*), topic, step, min("offset") as first, (array_agg(reason order by "offset"))[1] as reason
-      from millrace.dead_letters where application = $1
-      group by topic, step, code order by count(*) desc, first limit ${SHOWN_REASONS}`,
+    `select count, topic, step, "offset" as first, reason from millrace.dead_letters join (
+        select count(*), min(id) as id from millrace.dead_letters
+        where application = $1 group by topic, step, code
+      ) as kinds using (id) order by count desc, first`,
     [application],
   )
-  for (const { count, topic, step, first, reason } of rows) {
-    const letters = count === 1 ? '1 dead letter' : `${count} dead letters`
+  for (const { count, topic, step, first, reason } of rows.slice(0, SHOWN_REASONS)) {
+    const where = `record ${first + 1} of ${topic}`
+    const letters =
+      count === 1 ? `1 dead letter at ${step}, ${where}` : `${count} dead letters at ${step}, first ${where}`
     const hint = reason.includes('has no key') ? '. Pick one with --key <field>' : ''
-    console.error(plain(`${letters} at ${step}, first record ${first + 1} of ${topic}: ${reason}${hint}`))
+    console.error(plain(`${letters}: ${reason}${hint}`))
   }
+  const rest = rows.slice(SHOWN_REASONS).reduce((sum, { count }) => sum + count, 0)
+  if (rest > 0) console.error(`${rest} more: --query 'select * from millrace.dead_letters' shows them all`)
 }

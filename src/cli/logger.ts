@@ -5,15 +5,9 @@ const STDERR = 2
 
 /** Logs to standard error: readable lines on a terminal, and JSON otherwise. */
 export async function createLogger(level: string, application: string): Promise<Logger> {
-  if (!process.stderr.isTTY) {
-    const formatters = { level: (label: string): object => ({ level: label }) }
-    return pino<never>({ level, formatters }, destination({ dest: STDERR, sync: true })).child<never>({
-      application,
-    })
-  }
-  const { build } = await import('pino-pretty')
-  return pino<never>(
-    { level },
-    build({ destination: STDERR, sync: true, singleLine: true, ignore: 'hostname' }),
-  )
+  if (process.stderr.isTTY) return pino<never>({ level }, (await import('./terminal-log.ts')).terminalLog())
+  const formatters = { level: (label: string): object => ({ level: label }) }
+  return pino<never>({ level, formatters }, destination({ dest: STDERR, sync: true })).child<never>({
+    application,
+  })
 }

@@ -7,7 +7,10 @@ import { ENGINE_OPTIONS, GROUP_OPTIONS, KAFKA_OPTIONS, type OptionSpec, POSTGRES
 // Each command is imported only when it runs, so that the help does not wait for any client library.
 
 const { version, description } = createRequire(import.meta.url)('../../package.json')
-const program = new Command('millrace').description(description).version(version)
+const program = new Command('millrace')
+  .description(description)
+  .version(version)
+  .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, 'millrace:')) })
 
 function command(
   parent: Command,
@@ -41,7 +44,7 @@ command(
   ENGINE_OPTIONS,
 )
   .option('--input <topic=file>', 'JSON Lines or a JSON array for a topic. May be repeated', collect)
-  .option('--key <field>', "The field that is each record's key")
+  .option('--key <[topic=]field>', "The field that is each record's key. May be repeated by topic", collect)
   .option('--query <sql>', 'Show only the result of this query, one JSON object per line')
   .action(async (module, options) => (await import('./commands/dev.ts')).dev(module, options))
 

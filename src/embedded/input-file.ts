@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs'
 import { getSystemErrorMessage } from 'node:util'
 import { MillraceError } from '../error.ts'
 import { chooseSplitter } from './input-file/choose-splitter.ts'
-import { KeyPicker } from './input-file/key-picker.ts'
+import { type KeyForm, KeyPicker } from './input-file/key-picker.ts'
 import { Malformed, type Piece, type Splitter } from './input-file/splitter.ts'
 
 const HEAD_SIZE = 64 * 1024
@@ -16,8 +16,9 @@ const BYTE_ORDER_MARK = Buffer.from('\ufeff')
 export async function* readInputFile(
   path: string,
   keyField: string | undefined,
+  keyForm: KeyForm = 'text',
 ): AsyncIterable<{ key: Buffer | null; value: Buffer }> {
-  const keys = keyField === undefined ? undefined : new KeyPicker(keyField)
+  const keys = keyField === undefined ? undefined : new KeyPicker(keyField, keyForm)
   try {
     for await (const piece of readPieces(path)) yield { key: keys?.pick(piece) ?? null, value: piece.bytes }
     keys?.finish()

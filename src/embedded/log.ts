@@ -48,7 +48,7 @@ export class EmbeddedLog implements Log {
 
   async describe(name: string): Promise<Topic> {
     if (!this.#topics.has(name)) {
-      throw new MillraceError('TOPIC_MISSING', `topic ${name} has no input. Add --input ${name}=<file>`)
+      throw new MillraceError('TOPIC_MISSING', `topic ${name} has not been loaded`)
     }
     return { name, cluster: 'embedded', id: name, partitions: 1 }
   }

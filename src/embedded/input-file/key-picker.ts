@@ -4,21 +4,26 @@ import { Malformed, type Piece } from './splitter.ts'
 
 const FIELDS_SHOWN = 20
 
+/** How a key is written: as the field's text, or as JSON for a topic whose keys are read as JSON. */
+export type KeyForm = 'text' | 'json'
+
 /** Takes each record's key from one of its fields. */
 export class KeyPicker {
   readonly #field: string
+  readonly #write: (value: unknown) => string | undefined
   readonly #format = json<Record<string, unknown>>()
   #found = false
   #firstMiss: { line: number; fields: string[] } | undefined
 
-  constructor(field: string) {
+  constructor(field: string, form: KeyForm) {
     this.#field = field
+    this.#write = form === 'json' ? jsonOf : textOf
   }
 
-  /** The field as UTF-8 text, or `null` if the record has no string, number or boolean there. */
+  /** The field as UTF-8 text, or `null` if the record has nothing there that can be a key. */
   pick({ bytes, line }: Piece): Buffer | null {
     const record = this.#parse(bytes)
-    const key = record && Object.hasOwn(record, this.#field) ? textOf(record[this.#field]) : undefined
+    const key = record && Object.hasOwn(record, this.#field) ? this.#write(record[this.#field]) : undefined
     if (key !== undefined) {
       this.#found = true
       return Buffer.from(key)
@@ -55,4 +60,14 @@ export class KeyPicker {
 function textOf(value: unknown): string | undefined {
   if (typeof value === 'string') return value.isWellFormed() ? value : undefined
   return typeof value !== 'object' || isDecimal(value) ? String(value) : undefined
+}
+
+function jsonOf(value: unknown): string | undefined {
+  return value === null ? undefined : JSON.stringify(value, exactNumbers)
+}
+
+// A Decimal has been through its `toJSON` by now, so the field is read again.
+function exactNumbers(this: Record<string, unknown>, name: string): unknown {
+  const value = this[name]
+  return typeof value === 'bigint' || isDecimal(value) ? JSON.rawJSON(String(value)) : value
 }

@@ -1,0 +1,43 @@
+// Run as a program, this brings the tables in docs/configuration.md up to date.
+import { readFileSync, writeFileSync } from 'node:fs'
+import {
+  ENGINE_OPTIONS,
+  flagOf,
+  GROUP_OPTIONS,
+  KAFKA_OPTIONS,
+  type OptionSpec,
+  POSTGRES_OPTIONS,
+} from '../src/cli/options.ts'
+
+export const CONFIGURATION_PAGE: URL = new URL('../docs/configuration.md', import.meta.url)
+
+const TABLES: Record<string, Record<string, OptionSpec>> = {
+  KAFKA_OPTIONS,
+  POSTGRES_OPTIONS,
+  GROUP_OPTIONS,
+  ENGINE_OPTIONS,
+}
+
+/** Replaces the table under each marker that names a table of options. */
+export function withOptionTables(page: string): string {
+  return page.replace(
+    /^(<!-- npm run docs: (\w+) -->\n)\n?(?:\|.*\n)*/gm,
+    (_, marker: string, name: string) => `${marker}\n${markdownTable(TABLES[name]!)}`,
+  )
+}
+
+function markdownTable(options: Record<string, OptionSpec>): string {
+  const code = (text: string | undefined): string => (text === undefined ? '' : `\`${text}\``)
+  const rows = Object.entries(options).map(([name, spec]) => [
+    code(spec.variable),
+    spec.secret ? 'none' : code(`${flagOf(name)} <${spec.value}>`),
+    code(spec.default),
+    spec.about,
+  ])
+  return [['Variable', 'Flag', 'Default', 'Meaning'], Array(4).fill('---'), ...rows]
+    .map((cells) => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |\n`)
+    .join('')
+}
+
+if (import.meta.main)
+  writeFileSync(CONFIGURATION_PAGE, withOptionTables(readFileSync(CONFIGURATION_PAGE, 'utf8')))

@@ -1,0 +1,43 @@
+import type { Topology } from '../dsl/graph.ts'
+import type { KeyForm } from '../embedded/input-file/key-picker.ts'
+import { MillraceError } from '../error.ts'
+
+/** A file for a topic, and how its records get their keys. */
+export interface DevInput {
+  topic: string
+  file: string
+  keyField: string | undefined
+  keyForm: KeyForm
+}
+
+/** Reads the `--input` and `--key` flags. A topic's own key field wins over the one for all topics. */
+export function devInputs({ sources }: Topology, inputs: string[], keys: string[]): DevInput[] {
+  const topics = sources.map((source) => source.topic)
+  const split = (flag: string, text: string, form: string): [topic: string, rest: string] => {
+    const [, topic, rest] = /^([^=]+)=(.+)$/s.exec(text) ?? []
+    if (topic !== undefined && topics.includes(topic)) return [topic, rest!]
+    throw invalid(
+      `${flag} ${text} must be ${form}, with a topic that the topology reads: ${topics.join(', ')}`,
+    )
+  }
+  const { own = [], shared = [] } = Object.groupBy(keys, (key) => (key.includes('=') ? 'own' : 'shared'))
+  const fields = new Map(own.map((key) => split('--key', key, '<field> or <topic>=<field>')))
+  if (shared.length > 1 || fields.size < own.length) {
+    throw invalid('--key names two fields for one topic. Give each topic one: --key <topic>=<field>')
+  }
+  const files = inputs.map((input) => split('--input', input, '<topic>=<file>'))
+  const unfed = topics.find((topic) => !files.some(([fed]) => fed === topic))
+  if (unfed !== undefined) {
+    throw new MillraceError('TOPIC_MISSING', `topic ${unfed} has no input. Add --input ${unfed}=<file>`)
+  }
+  return files.map(([topic, file]) => ({
+    topic,
+    file,
+    keyField: fields.get(topic) ?? shared[0],
+    keyForm: sources[topics.indexOf(topic)]!.key.name === 'json' ? 'json' : 'text',
+  }))
+}
+
+function invalid(message: string): MillraceError {
+  return new MillraceError('SETTING_INVALID', message)
+}
