@@ -46,6 +46,14 @@ export async function deploy(topology: Topology, log: Log, ledger: Ledger): Prom
   }
 }
 
+/** Whether any stage's topic now has another partition count than its plan. */
+export async function hasOtherPartitions(stages: PlannedStage[], log: Log): Promise<boolean> {
+  for (const { source, plan } of stages) {
+    if ((await log.describe(source.topic)).partitions !== plan.partitions) return true
+  }
+  return false
+}
+
 function startsAtEnd(stages: Stage[], topic: string): boolean {
   return stages.some(({ source }) => source.topic === topic && source.from === 'latest')
 }

@@ -1,9 +1,31 @@
+import { Halt } from '../error.ts'
 import { type TaskId, taskId } from '../plan/task-id.ts'
 import type { Deployment } from './deployment.ts'
 import type { TaskRow } from './ports/ledger.ts'
+import type { Roster } from './roster.ts'
+
+/**
+ * How a run until caught up ends, or nothing while it goes on. It is over once every task of the application
+ * is finished. A halt ends it too, once this worker's other tasks are finished.
+ */
+export function outcomeOfCatchingUp(
+  deployment: Deployment,
+  rows: TaskRow[],
+  roster: Roster,
+): { halt: Halt | undefined } | undefined {
+  if (!roster.hasJoined) return undefined
+  const unfinished = new Set(unfinishedTasks(deployment, rows))
+  let halt: Halt | undefined
+  for (const [task, tenure] of roster.tenures) {
+    if (!tenure.isAssigned) continue
+    if (tenure.trouble instanceof Halt) halt ??= tenure.trouble
+    else if (!tenure.isRunning || unfinished.has(task)) return undefined
+  }
+  return halt !== undefined || unfinished.size === 0 ? { halt } : undefined
+}
 
 /** The tasks that have not yet committed all that their topics held when `deployment` was made. */
-export function unfinishedTasks({ stages, extents }: Deployment, rows: TaskRow[]): TaskId[] {
+function unfinishedTasks({ stages, extents }: Deployment, rows: TaskRow[]): TaskId[] {
   const byTask = new Map(rows.map((row) => [row.task, row]))
   return stages.flatMap(({ plan, source }) => {
     const { topic, bounds } = extents.get(source.topic)!

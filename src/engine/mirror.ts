@@ -24,7 +24,7 @@ export class Mirror {
   /** Resolves to whether the group took the offsets. Calls take turns, so an older one never lands last. */
   send(): Promise<boolean> {
     const sent = this.#sending.then(() => this.#send())
-    this.#sending = sent
+    this.#sending = sent.catch(() => {})
     return sent
   }
 

@@ -1,5 +1,6 @@
 import type { Batch, DeadLetter } from './ports/ledger.ts'
 import type { Logger } from './ports/logger.ts'
+import type { Task } from './task.ts'
 
 /** Sums commits up for the log. A dead letter's reason may quote its record, so it stays out. */
 export class Progress {
@@ -21,7 +22,8 @@ export class Progress {
   }
 
   /** Logs what has happened since the last report, if anything has. */
-  report(lag: number): void {
+  report(tasks: readonly Task[]): void {
+    const lag = tasks.reduce((sum, task) => sum + task.lag, 0)
     if (this.#records > 0) this.#logger.info({ records: this.#records, rows: this.#rows, lag }, 'committed')
     if (this.#lastDead !== undefined) {
       const { topic, partition, offset, step, code } = this.#lastDead

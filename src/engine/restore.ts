@@ -6,7 +6,7 @@ import type { Ledger, Snapshot, TaskRow } from './ports/ledger.ts'
 
 export interface Restore {
   replica: Replica
-  ledger: Ledger
+  ledger: Pick<Ledger, 'changes' | 'chunks'>
   /** Called between steps with the share that is done. It lets other work run, and throws to give up. */
   progress: (share: number) => Promise<void>
 }

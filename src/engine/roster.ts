@@ -13,8 +13,6 @@ const CONCURRENT_RESTORES = 2
 
 export interface RosterEvents {
   trouble: TenureHost['trouble']
-  /** A tenure is over. */
-  closed: () => void
   /** Something that is not trouble to wait out: a fault in Millrace itself. */
   crashed: (error: unknown) => void
 }
@@ -22,12 +20,15 @@ export interface RosterEvents {
 /** The tasks that a worker holds or is taking over, kept in line with the group and the ledger. */
 export class Roster {
   stages: PlannedStage[] = []
+  /** Called after each assignment. */
+  onAssigned: () => void = () => {}
   readonly tenures = new Map<TaskId, Tenure>()
   readonly #host: TenureHost
   readonly #events: RosterEvents
   /** Stages that newer code has changed. They are left to the workers that run it. */
   readonly #superseded = new Set<number>()
   #assigned: Set<TaskId> | undefined
+  #emptied: PromiseWithResolvers<void> | undefined
   #stopped = false
 
   constructor(edges: Edges, loop: Loop, mirror: Mirror, queueBytes: number, events: RosterEvents) {
@@ -46,6 +47,10 @@ export class Roster {
 
   get hasJoined(): boolean {
     return this.#assigned !== undefined
+  }
+
+  get isEmpty(): boolean {
+    return this.tenures.size === 0
   }
 
   /** Whether it works on a task that another worker is about to claim. */
@@ -68,12 +73,26 @@ export class Roster {
     this.#assigned = assigned
     for (const [task, tenure] of this.tenures) tenure.assign(assigned.has(task))
     for (const task of assigned) if (!this.tenures.has(task)) this.#open(task)
+    this.onAssigned()
   }
 
+  /** Each task commits what it has processed, and closes. None is opened after this. */
   stop(): void {
     this.#stopped = true
     for (const tenure of this.tenures.values()) tenure.stop()
     this.#host.loop.wake()
+  }
+
+  /** After `stop`, closes the tasks that are still waiting for their last commit. */
+  abandon(): void {
+    for (const tenure of this.tenures.values()) tenure.abandon()
+  }
+
+  /** Resolves once every task and its disk are closed. */
+  async emptied(): Promise<void> {
+    if (this.isEmpty) return
+    this.#emptied ??= Promise.withResolvers()
+    await this.#emptied.promise
   }
 
   /**
@@ -88,16 +107,16 @@ export class Roster {
       const isOwn = task.ownCommits.some((commit) => commit === byTask.get(task.id)?.commit)
       if (!isOwn && task.confirmed === confirmed) task.end(new Fenced([task.id]))
     }
-    for (const { task, revision } of rows) {
-      const stage = this.#stageOf(task)
-      if (stage === undefined || revision <= stage.plan.revision || this.#superseded.has(stage.plan.id))
-        continue
-      this.#superseded.add(stage.plan.id)
-      const message =
-        'newer code has changed the state over this topic, so its tasks go to workers that run it'
-      this.#host.logger.warn({ topic: stage.source.topic }, message)
-    }
+    for (const row of rows) this.#checkRevision(row)
     return rows
+  }
+
+  #checkRevision({ task, revision }: TaskRow): void {
+    const stage = this.#stageOf(task)
+    if (stage === undefined || revision <= stage.plan.revision || this.#superseded.has(stage.plan.id)) return
+    this.#superseded.add(stage.plan.id)
+    const message = 'newer code has changed the state over this topic, so its tasks go to workers that run it'
+    this.#host.logger.warn({ topic: stage.source.topic }, message)
   }
 
   #stageOf(task: TaskId): PlannedStage | undefined {
@@ -113,11 +132,18 @@ export class Roster {
     if (this.#stopped) return
     const tenure = new Tenure(task, this.#host)
     this.tenures.set(task, tenure)
-    tenure.run().then(() => {
-      this.tenures.delete(task)
-      // It may have been given back while it was closing.
-      if (this.#assigned?.has(task)) this.#open(task)
-      this.#events.closed()
-    }, this.#events.crashed)
+    void tenure
+      .run()
+      .catch(this.#events.crashed)
+      .then(() => this.#closed(task))
+  }
+
+  #closed(task: TaskId): void {
+    this.tenures.delete(task)
+    // It may have been given back while it was closing.
+    if (this.#assigned?.has(task)) this.#open(task)
+    if (!this.isEmpty) return
+    this.#emptied?.resolve()
+    this.#emptied = undefined
   }
 }

@@ -7,10 +7,11 @@ import { type CommitId, randomPart } from '../state/commit-id.ts'
 import { Replica } from '../state/replica.ts'
 import { Alarm } from './alarm.ts'
 import type { Edges } from './edges.ts'
+import { Interrupter } from './interrupter.ts'
 import type { Loop } from './loop.ts'
 import type { Mirror } from './mirror.ts'
 import { CatalogChanged, Fenced, RowRejected, type TaskRow } from './ports/ledger.ts'
-import { restore } from './restore.ts'
+import { type Restore, restore } from './restore.ts'
 import { Task, type TaskHost } from './task.ts'
 
 /** A round of following the old owner that takes less than this leaves little for after the claim. */
@@ -44,8 +45,9 @@ export class Tenure {
   readonly #host: TenureHost
   readonly #replica: Replica
   readonly #alarm: Alarm
+  /** Every call to a server waits through this, so that one that hangs keeps no disk open after a stop. */
+  readonly #calls = new Interrupter()
   #assigned = true
-  #stopped = false
   /** The ids that the task's row may have if the task is still this worker's. */
   #own: CommitId[] = []
   #task: Task | undefined
@@ -79,9 +81,14 @@ export class Tenure {
 
   /** Commits what has been processed, and gives the task up. */
   stop(): void {
-    this.#stopped = true
+    this.#calls.interrupt(STOPPED)
     this.#task?.stop(STOPPED)
     this.#alarm.ring()
+  }
+
+  /** After `stop`, gives up on the last commit. */
+  abandon(): void {
+    this.#task?.end(STOPPED)
   }
 
   /** The task has committed, so whatever held it up is over. */
@@ -105,20 +112,20 @@ export class Tenure {
   }
 
   #isWanted(): boolean {
-    return !this.#stopped && (this.#assigned || this.isClaimed)
+    return !this.#calls.isInterrupted && (this.#assigned || this.isClaimed)
   }
 
   /** Restores first and claims last, so that the old owner works on for as long as it can. */
   async #claim(): Promise<TaskRow | undefined> {
     const { ledger, group, clock, logger } = this.#host
     await this.#host.restores(() => this.#followOwner())
-    if (!(await group.confirm(this.#id))) {
+    if (!(await this.#calls.wait(group.confirm(this.#id)))) {
       await this.#alarm.sleep(CONFIRM_AGAIN_MS)
       return undefined
     }
     if (!this.#isWanted()) return undefined
     const { plan, source } = this.#host.stage(this.#id)
-    const row = await ledger.claim(this.#id, plan.revision, randomPart(clock.random()))
+    const row = await this.#calls.wait(ledger.claim(this.#id, plan.revision, randomPart(clock.random())))
     if (row === undefined) {
       throw new Halt(
         'PLAN_SUPERSEDED',
@@ -135,10 +142,10 @@ export class Tenure {
   }
 
   async #followOwner(): Promise<void> {
-    const { ledger, clock } = this.#host
+    const { clock } = this.#host
     for (let round = 0; round < MAX_FOLLOW_ROUNDS && this.#isWanted(); round++) {
       const start = clock.now()
-      if ((await this.#restore(await ledger.row(this.#id))) && clock.now() - start < LEVEL_MS) return
+      if ((await this.#restore(await this.#row())) && clock.now() - start < LEVEL_MS) return
     }
   }
 
@@ -146,8 +153,8 @@ export class Tenure {
   async #recover(): Promise<TaskRow | undefined> {
     const { ledger, logger } = this.#host
     // A locking read would wait for, and might end, a new owner's transaction. So it comes second.
-    let row = await ledger.row(this.#id)
-    if (this.#own.includes(row.commit)) row = await ledger.settledRow(this.#id)
+    let row = await this.#row()
+    if (this.#own.includes(row.commit)) row = await this.#calls.wait(ledger.settledRow(this.#id))
     if (this.#own.includes(row.commit)) return row
     this.#own = []
     this.#host.mirror.forget(this.#id)
@@ -159,13 +166,13 @@ export class Tenure {
   async #serve(row: TaskRow): Promise<void> {
     const host = this.#host
     if (!(await this.#restore(row))) {
-      if ((await host.ledger.row(this.#id)).commit !== row.commit) return
+      if ((await this.#row()).commit !== row.commit) return
       const message = `the changelog of task ${this.#id} has a gap: restore the millrace schema from a backup, or rebuild under a new application id`
       throw new Halt('CHANGELOG_BROKEN', message)
     }
     const stage = host.stage(this.#id)
-    const sinks = await host.ledger.sinks(stage.sinks)
-    if (this.#stopped) return
+    const sinks = await this.#calls.wait(host.ledger.sinks(stage.sinks))
+    if (this.#calls.isInterrupted) return
     if (this.trouble instanceof Unreachable) this.confirmed()
     const start = { stage, row, sinks, replica: this.#replica }
     const task = new Task({ ...start, traceUntil: this.#traceUntil, suspect: this.#suspect }, host)
@@ -178,6 +185,10 @@ export class Tenure {
     throw cause
   }
 
+  #row(): Promise<TaskRow> {
+    return this.#calls.wait(this.#host.ledger.row(this.#id))
+  }
+
   #restore(row: TaskRow): Promise<boolean> {
     const { ledger, clock, logger } = this.#host
     let loggedAt = clock.now()
@@ -188,7 +199,11 @@ export class Tenure {
       loggedAt = clock.now()
       logger.info({ task: this.#id, percent: Math.floor(100 * share) }, 'restoring state')
     }
-    return restore(row, { replica: this.#replica, ledger, progress })
+    const reads: Restore['ledger'] = {
+      changes: (...range) => this.#calls.wait(ledger.changes(...range)),
+      chunks: (...range) => this.#calls.wait(ledger.chunks(...range)),
+    }
+    return restore(row, { replica: this.#replica, ledger: reads, progress })
   }
 
   async #pause(error: unknown): Promise<void> {
