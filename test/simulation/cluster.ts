@@ -1,0 +1,70 @@
+import type { EngineSettings } from '../../src/engine/settings.ts'
+import { Worker } from '../../src/engine/worker.ts'
+import { Coordinator } from './edges/coordinator.ts'
+import { Database } from './edges/database.ts'
+import { FakeDisks, type Volume } from './edges/disks.ts'
+import { FakeGroup } from './edges/group.ts'
+import { FakeLedger } from './edges/ledger.ts'
+import { FakeLog, Partition } from './edges/log.ts'
+import type { Scenario } from './scenario.ts'
+import { carelessTopology } from './workload/topology.ts'
+import { Process } from './world/process.ts'
+import type { World } from './world/world.ts'
+
+/** The real worker in a simulated process, with its edges. */
+export interface Instance {
+  worker: Worker
+  process: Process
+  log: FakeLog
+  group: FakeGroup
+  ledger: FakeLedger
+  disks: FakeDisks
+}
+
+/** The servers of one simulation, and the means to make workers that use them. */
+export class Cluster {
+  readonly world: World
+  readonly scenario: Scenario
+  readonly database: Database
+  readonly coordinator: Coordinator
+  readonly partitions: Partition[]
+  /** Time that callbacks have held the simulation's one thread. */
+  slowMs = 0
+  #made = 0
+
+  constructor(world: World, scenario: Scenario) {
+    this.world = world
+    this.scenario = scenario
+    this.database = new Database(world)
+    this.coordinator = new Coordinator(world, scenario.sessionMs)
+    this.partitions = scenario.inputs.map((input) => new Partition(input))
+    world.isUnfinished = () =>
+      this.partitions.some(({ name, end }) => this.database.committedOffset(name) < end)
+  }
+
+  /** The caller runs the worker. */
+  instance(slot: number, volume: Volume, settings: Partial<EngineSettings> = {}): Instance {
+    const { world, scenario, database } = this
+    const process = new Process(world, `worker ${slot}.${++this.#made}`)
+    const edges = {
+      log: new FakeLog(world, process, this.partitions, scenario.batchesPerFetch),
+      group: new FakeGroup(world, process, slot, this.coordinator, database),
+      ledger: new FakeLedger(world, process, database),
+      disks: new FakeDisks(world, process, volume),
+    }
+    const topics = [...new Set(scenario.inputs.map(({ topic }) => topic))]
+    const worker = new Worker(
+      carelessTopology(topics, () => this.#maybeDawdle()),
+      { ...edges, clock: process.clock, logger: process.logger },
+      { ...scenario.settings, ...settings },
+    )
+    return { worker, process, ...edges }
+  }
+
+  #maybeDawdle(): void {
+    if (!this.world.strikes('slow callback', 0.0005)) return
+    const ms = this.world.random.spread(10, 2000)
+    this.world.timeline.now += ms
+    this.slowMs += ms
+  }
+}

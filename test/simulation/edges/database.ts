@@ -1,0 +1,99 @@
+import type { Registration } from '../../../src/engine/ports/ledger.ts'
+import type { Plan } from '../../../src/plan/plan.ts'
+import { type TaskId, taskId } from '../../../src/plan/task-id.ts'
+import { type CommitId, NO_COMMIT, sequenceOf } from '../../../src/state/commit-id.ts'
+import type { Effects } from '../workload/compare.ts'
+import type { World } from '../world/world.ts'
+import { offsetOf, type TaskRecord } from './task-record.ts'
+import { Transaction } from './transaction.ts'
+
+/** What a transaction does to one task and to the user's tables. */
+export interface Update extends Effects {
+  before: TaskRecord
+  after: TaskRecord
+}
+
+/** The Postgres server that all workers share: committed data, row locks, outages and failovers. */
+export class Database {
+  readonly tasks = new Map<TaskId, TaskRecord>()
+  /** Committed transactions, oldest first. The user's tables are what their updates add up to. */
+  readonly journal: Update[][] = []
+  readonly locks = new Map<TaskId, Transaction>()
+  readonly open = new Set<Transaction>()
+  /** The task that reads each `<topic>/<partition>`. */
+  readonly readers = new Map<string, TaskId>()
+  catalog = 0
+  onCommit: (update: Update) => void = () => {}
+  readonly #world: World
+  /** The highest that were ever committed, lost commits included. */
+  readonly #peaks = new Map<TaskId, { offset: number; sequence: number }>()
+  #plan: Plan = { stages: [], retired: [] }
+
+  constructor(world: World) {
+    this.#world = world
+  }
+
+  /** The fence. */
+  isAt(task: TaskId, commit: CommitId): boolean {
+    return this.tasks.get(task)!.row.commit === commit
+  }
+
+  committedOffset(partition: string): number {
+    const task = this.readers.get(partition)
+    return task === undefined ? 0 : offsetOf(this.tasks.get(task)!.row)
+  }
+
+  peakOffset(partition: string): number {
+    return this.#peaks.get(this.readers.get(partition)!)?.offset ?? 0
+  }
+
+  register(upgrade: (stored: Plan) => Registration): Plan {
+    const { plan, start } = upgrade(structuredClone(this.#plan))
+    this.#plan = structuredClone(plan)
+    for (const { id, topics, partitions, revision } of plan.stages) {
+      for (let partition = 0; partition < partitions; partition++) {
+        const task = taskId(id, partition)
+        if (this.tasks.has(task)) continue
+        const positions = Object.fromEntries(topics.map((topic) => [topic, start(topic, partition)]))
+        const empty = { commit: NO_COMMIT, state: NO_COMMIT, streamTime: -1, logBytes: 0, snapshot: null }
+        this.tasks.set(task, { row: { task, revision, positions, ...empty }, changelog: [], chunks: [] })
+        this.readers.set(`${topics[0]}/${partition}`, task)
+      }
+    }
+    return plan
+  }
+
+  begin(): Transaction {
+    return new Transaction(this.#world, this)
+  }
+
+  apply(updates: Update[]): void {
+    if (updates.length > 0) this.journal.push(updates)
+    for (const update of updates) {
+      const { row } = update.after
+      const peak = this.#peaks.get(row.task) ?? { offset: 0, sequence: 0 }
+      const sequence = sequenceOf(row.commit)
+      if (sequence <= peak.sequence) this.#world.count('sequence number reused')
+      this.#peaks.set(row.task, {
+        offset: Math.max(peak.offset, offsetOf(row)),
+        sequence: Math.max(peak.sequence, sequence),
+      })
+      this.#world.say(`ledger: ${row.task} is at ${row.commit}, state ${row.state}, offset ${offsetOf(row)}`)
+      this.tasks.set(row.task, update.after)
+      this.onCommit(update)
+    }
+  }
+
+  goDown(ms: number): void {
+    this.#world.begin('ledger outage', ms)
+    for (const transaction of this.open) transaction.end()
+  }
+
+  /** A replica that lacks the last commits takes over. */
+  failOver(lostCommits: number, downMs: number): void {
+    this.goDown(downMs)
+    const lost = this.journal.splice(-lostCommits).flat()
+    for (const { before } of lost.toReversed()) this.tasks.set(before.row.task, before)
+    if (lost.length > 0) this.#world.count('ledger failover')
+  }
+}

@@ -1,0 +1,80 @@
+import { setImmediate } from 'node:timers/promises'
+import { messageOf } from '../../src/error.ts'
+import { Recount, unrestOf } from './checks.ts'
+import { Cluster } from './cluster.ts'
+import { scenarioOf } from './scenario.ts'
+import { Slot } from './slot.ts'
+import { scheduleStorm } from './storm.ts'
+import type { Tally } from './world/faults.ts'
+import { Random } from './world/random.ts'
+import { World } from './world/world.ts'
+
+const SLOTS = 4
+/** Longer than a freeze, a restart and the server's timeout for an abandoned transaction together. */
+const RECOVERY_MS = 180_000
+const LOOK_MS = 250
+
+/** Runs one seed. If a promise is broken, the error says how to replay it. */
+export async function simulate(seed: number, trace?: (line: string) => void): Promise<Tally> {
+  // A run never returns to the event loop by itself.
+  await setImmediate()
+  const random = new Random(seed)
+  const scenario = scenarioOf(random)
+  const world = new World(random, scenario.weather)
+  world.trace = trace
+  try {
+    await play(new Cluster(world, scenario))
+    return world.tally
+  } catch (cause) {
+    const replay = `npm run simulate -- --seeds 1 --from ${seed} --trace`
+    throw new Error(`seed ${seed} failed: ${messageOf(cause)}\nReplay it with: ${replay}`, { cause })
+  }
+}
+
+async function play(cluster: Cluster): Promise<void> {
+  const { world, scenario, database, coordinator, partitions } = cluster
+  const recount = new Recount(cluster)
+  database.onCommit = (update) => recount.checkCommit(update)
+  const slots = Array.from({ length: SLOTS }, (_, index) => new Slot(cluster, index))
+  for (const slot of slots.slice(0, scenario.workers)) slot.start()
+  scheduleStorm(cluster, slots)
+  await world.run(scenario.stormMs + 200)
+
+  world.calm()
+  await world.run(RECOVERY_MS, () => !coordinator.isRebalancing)
+  // This ends any double assignment.
+  coordinator.rebalance()
+  await settle(cluster, slots)
+
+  // The probe meets either the state that the workers hold, or what a new one restores from the ledger.
+  if (world.random.chance(0.5)) {
+    await stopAll(cluster, slots)
+    slots[0]!.volume = new Map()
+    slots[0]!.start()
+  }
+  for (const partition of partitions) partition.append(partition.input.probe)
+  await settle(cluster, slots)
+  recount.checkTables()
+  await stopAll(cluster, slots)
+}
+
+async function settle(cluster: Cluster, slots: Slot[]): Promise<void> {
+  let unrest: string | undefined
+  for (let waited = 0; waited < RECOVERY_MS; waited += LOOK_MS) {
+    await cluster.world.run(LOOK_MS)
+    const live = slots.flatMap(({ instance }) => instance ?? [])
+    unrest = slots.every((slot) => slot.isSettled)
+      ? unrestOf(cluster, live)
+      : 'a worker is starting or stopping'
+    if (unrest === undefined) return
+  }
+  throw new Error(`liveness: long after the last fault, ${unrest}`)
+}
+
+async function stopAll({ world }: Cluster, slots: Slot[]): Promise<void> {
+  for (const slot of slots) {
+    slot.isWanted = false
+    slot.stop()
+  }
+  await world.run(RECOVERY_MS, () => slots.every((slot) => slot.isSettled))
+}
