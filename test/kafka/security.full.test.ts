@@ -4,11 +4,11 @@ import { join } from 'node:path'
 import { AclOperations, AclPermissionTypes, ResourcePatternTypes, ResourceTypes } from '@platformatic/kafka'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { Unreachable } from '../../src/error.ts'
+import { createCertificate } from '../support/certificate.ts'
 import { eventually } from '../support/eventually.ts'
 import { type KafkaServer, startKafka } from '../support/kafka-server.ts'
 import { createTopic, withAdmin } from '../support/kafka-topic.ts'
 import { produce } from '../support/produce.ts'
-import { run } from '../support/run.ts'
 import { uniqueName } from '../support/unique-name.ts'
 import { TestMember } from './group/member.ts'
 import { numbered, openLog, Reading, valuesOf } from './reading.ts'
@@ -30,11 +30,7 @@ function token(lifetimeSeconds: number) {
 }
 
 beforeAll(async () => {
-  for (const name of ['broker', 'client', 'stranger']) {
-    const subject = ['-subj', `/CN=${name}`, '-addext', 'subjectAltName=IP:127.0.0.1']
-    const output = ['-keyout', file(`${name}.key`), '-out', file(`${name}.crt`)]
-    await run('openssl', ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', ...subject, ...output])
-  }
+  for (const name of ['broker', 'client', 'stranger']) await createCertificate(dir, name)
   await writeFile(file('broker.pem'), [
     await readFile(file('broker.key')),
     await readFile(file('broker.crt')),

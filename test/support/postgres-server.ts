@@ -11,6 +11,8 @@ import { uniqueName } from './unique-name.ts'
 export interface PostgresOptions {
   /** Server settings, over the defaults: `{ max_connections: 20 }`. */
   settings?: Record<string, string | number>
+  /** Starts as a streaming replica of this server. */
+  replicaOf?: PostgresServer
 }
 
 /** The user that a server's programs run as. Empty for the current one. */
@@ -27,7 +29,10 @@ export async function startPostgres(options: PostgresOptions = {}): Promise<Post
   try {
     await chown(dir, owner.uid ?? -1, owner.gid ?? -1)
     const flags = ['--username=postgres', '--auth=trust', '--encoding=UTF8', '--locale=C', '--no-sync']
-    await server.runProgram('initdb', [...flags, server.dataDir])
+    if (options.replicaOf) {
+      const copy = ['--write-recovery-conf', '--checkpoint=fast', '--no-sync', '-D', server.dataDir]
+      await server.runProgram('pg_basebackup', [...copy, '-d', options.replicaOf.url])
+    } else await server.runProgram('initdb', [...flags, server.dataDir])
     await server.start()
   } catch (error) {
     await server.stop()
@@ -129,8 +134,8 @@ export class PostgresServer {
   }
 }
 
-/** Postgres refuses to run as root. */
-async function unprivilegedOwner(): Promise<Owner> {
+/** Postgres and PgBouncer refuse to run as root. */
+export async function unprivilegedOwner(): Promise<Owner> {
   if (process.getuid?.() !== 0) return {}
   const user = await run('id', ['-nu', 'postgres']).catch(() => 'nobody')
   const id = async (flag: string): Promise<number> => Number(await run('id', [flag, user.trim()]))

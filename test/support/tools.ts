@@ -63,16 +63,23 @@ export async function postgresBin(): Promise<string> {
   return found ? dirname(found) : join(await install('postgresql', 'postgresql'), 'bin')
 }
 
+/** The path of `pgbouncer`. conda-forge has no build of it, so it cannot be installed into the cache. */
+export function pgbouncerProgram(): string {
+  const found = onPath('pgbouncer') ?? globSync('/usr/sbin/pgbouncer')[0]
+  if (found === undefined) throw notInstalled('pgbouncer', 'pgbouncer')
+  return found
+}
+
+function notInstalled(name: string, debianPackage: string): Error {
+  const line =
+    process.platform === 'darwin' ? `brew install ${name}` : `sudo apt-get install ${debianPackage}`
+  return new Error(`The tests need ${name}, which is not installed. Run: ${line}`)
+}
+
 function install(condaPackage: string, debianPackage: string): Promise<string> {
   return cached(condaPackage, (dir) => {
     const micromamba = onPath('micromamba')
-    if (!micromamba) {
-      const line =
-        process.platform === 'darwin'
-          ? `brew install ${condaPackage}`
-          : `sudo apt-get install ${debianPackage}`
-      throw new Error(`The tests need ${condaPackage}, which is not installed. Run: ${line}`)
-    }
+    if (!micromamba) throw notInstalled(condaPackage, debianPackage)
     console.error(`Installing ${condaPackage} from conda-forge into ${dir}`)
     const place = ['--root-prefix', join(cacheDir, 'micromamba'), '--prefix', dir]
     return run(micromamba, [

@@ -6,18 +6,25 @@ export interface Event {
   sleep?: number
 }
 
-const { APPLICATION, TOPIC, VERSION, SLEEPS, PADDING = '0' } = process.env
+const { APPLICATION, TOPIC, SECOND_TOPIC, VERSION, SLEEPS, PADDING = '0' } = process.env
 const never = new Int32Array(new SharedArrayBuffer(4))
 
 // `VERSION` is unset, `stateless` (no store), `step` (one more stateless step) or `store` (one more store).
 export default topology(APPLICATION!, (t) => {
   t.setup(`create table folds (key text primary key, count bigint, hash bigint);
-create table seen (id bigint generated always as identity, key text, n bigint, count bigint, hash bigint)`)
+create table seen (
+  id bigint generated always as identity, key text, n bigint, count bigint, hash bigint,
+  written_at timestamptz default clock_timestamp()
+)`)
 
   const read = t.stream(TOPIC!, { value: json<Event>() }).filter(({ sleep }) => {
     if (SLEEPS && sleep) Atomics.wait(never, 0, 0, sleep)
     return true
   })
+  if (SECOND_TOPIC) {
+    t.setup('create table copies (n bigint)')
+    t.stream(SECOND_TOPIC, { value: json<Event>() }).insert('copies', { row: ({ n }) => ({ n }) })
+  }
   if (VERSION === 'stateless') return read.insert('seen', { row: ({ n }, key) => ({ key, n }) })
 
   const events = VERSION === 'step' ? read.mapValues(({ n }): Event => ({ n })) : read
