@@ -11,6 +11,8 @@ import {
 
 export const CONFIGURATION_PAGE: URL = new URL('../docs/configuration.md', import.meta.url)
 
+const HEAD = ['Variable', 'Flag', 'Default', 'Meaning']
+
 const TABLES: Record<string, Record<string, OptionSpec>> = {
   KAFKA_OPTIONS,
   POSTGRES_OPTIONS,
@@ -34,8 +36,13 @@ function markdownTable(options: Record<string, OptionSpec>): string {
     code(spec.default),
     spec.about,
   ])
-  return [['Variable', 'Flag', 'Default', 'Meaning'], Array(4).fill('---'), ...rows]
-    .map((cells) => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |\n`)
+  const lines = [HEAD, ...rows].map((cells) => cells.map((cell) => cell.replaceAll('|', '\\|')))
+  // Padded as the formatter does it, so that neither undoes the other.
+  const widths = HEAD.map((_, column) => Math.max(...lines.map((cells) => cells[column]!.length)))
+  const rule = widths.map((width) => '-'.repeat(width))
+  return lines
+    .toSpliced(1, 0, rule)
+    .map((cells) => `| ${cells.map((cell, column) => cell.padEnd(widths[column]!)).join(' | ')} |\n`)
     .join('')
 }
 

@@ -29,6 +29,6 @@ test.each([
 
 test('docs/configuration.md has the options as they are declared, or else needs `npm run docs`', () => {
   const page = readFileSync(CONFIGURATION_PAGE, 'utf8')
-  expect(page).toContain('`KAFKA_BROKERS`')
-  expect(withOptionTables(page.replace('`KAFKA_BROKERS` | `--brokers', 'stale'))).toBe(page)
+  expect(page).toContain('--brokers')
+  expect(withOptionTables(page.replace('--brokers', '--stale'))).toBe(page)
 })
