@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { readFile, rm, writeFile } from 'node:fs/promises'
+import { glob, open, readFile, rm, writeFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import { eventually } from '../test/support/eventually.ts'
 import { createTopic, withAdmin } from '../test/support/kafka-topic.ts'
@@ -38,6 +38,15 @@ export async function withBacklog<Result>(
   const backlog: Backlog = kept ? JSON.parse(await readFile(manifest, 'utf8')) : await write(servers, shape)
   if (manifest) await writeFile(manifest, JSON.stringify(backlog))
   return await measure(servers, backlog)
+}
+
+/** Reads the topic into the page cache, so that no side pays for the disk and the next one profits. */
+export async function warmUp({ kafka }: Servers): Promise<void> {
+  const buffer = Buffer.allocUnsafe(1024 * 1024)
+  for await (const path of glob(join(kafka.dir, `**/${TOPIC}-*/*.log`))) {
+    await using file = await open(path)
+    while ((await file.read(buffer)).bytesRead > 0);
+  }
 }
 
 async function write({ kafka }: Servers, { keys, records, everyKey }: BacklogShape): Promise<Backlog> {

@@ -3,7 +3,7 @@
 const [major, minor] = process.versions.node.split('.').map(Number)
 
 if ((major === 22 && minor >= 22) || (major === 24 && minor >= 6) || major > 24) {
-  import('../dist/cli/main.js')
+  void import('../dist/cli/main.js')
 } else {
   console.error(
     `millrace: this is Node ${process.versions.node}, and Millrace needs Node 22.22, or 24.6 or later`,

@@ -1,4 +1,4 @@
-import { type Backlog, withBacklog } from '../backlog.ts'
+import { type Backlog, warmUp, withBacklog } from '../backlog.ts'
 import { COMMIT_AGE_MS, type Drained, drain } from '../drain.ts'
 import { startMillrace } from '../millrace-side.ts'
 import type { Options } from '../options.ts'
@@ -21,6 +21,7 @@ export async function throughput(options: Options, workers: number): Promise<voi
       const results = new Map<Side, Drained>()
       for (const side of options.sides) {
         progress(`Running ${SIDE_NAMES[side]}`)
+        await warmUp(servers)
         await using trial = await Trial.start(servers, options)
         results.set(side, await { millrace: onMillrace, streams: onStreams }[side](trial, backlog, workers))
         await trial.verify(backlog.recount)

@@ -125,8 +125,15 @@ export const ENGINE_OPTIONS = {
     variable: 'MILLRACE_BATCH_MEMORY',
     value: 'size',
     parse: size('4KB', '1GB'),
-    default: '48MB',
-    about: "Heap for a worker's open batches and cached state. As much again is held while they commit",
+    default: '32MB',
+    about: "The size at which a worker's open batches are committed. Those in flight take as much again",
+  },
+  cacheMemory: {
+    variable: 'MILLRACE_CACHE_MEMORY',
+    value: 'size',
+    parse: size('4KB', '1GB'),
+    default: '96MB',
+    about: 'Recently used state that a worker keeps in memory',
   },
   queueMemory: {
     variable: 'MILLRACE_QUEUE_MEMORY',

@@ -75,6 +75,7 @@ export function engineSettings(
   return {
     commitAgeMs: options.commitAge,
     batchBytes: options.batchMemory,
+    cacheBytes: options.cacheMemory,
     queueBytes: options.queueMemory,
     shutdownMs: options.shutdownTimeout,
     ...mode,

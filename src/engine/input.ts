@@ -10,7 +10,7 @@ export class Input implements Inbox {
   readonly #subscription: Subscription
   readonly #arrived: () => void
   #cursor: RecordCursor | undefined
-  #batchEnd = 0
+  #batch: InputBatch | undefined
   #fetched: number
   #end: number
   #halt: Halt | undefined
@@ -60,11 +60,11 @@ export class Input implements Inbox {
   #nextBatch(): RecordCursor | undefined {
     this.#cursor = undefined
     for (;;) {
-      this.offset = Math.max(this.offset, this.#batchEnd)
-      const batch = this.#queue.shift()
-      if (batch === undefined) break
-      const cursor = batch.open(this.offset)
-      this.#batchEnd = batch.nextOffset
+      this.offset = Math.max(this.offset, this.#batch?.nextOffset ?? 0)
+      this.#batch?.release()
+      this.#batch = this.#queue.shift()
+      if (this.#batch === undefined) break
+      const cursor = this.#batch.open(this.offset)
       if (!cursor.next()) continue
       this.#cursor = cursor
       return cursor

@@ -73,22 +73,27 @@ export class Loop {
   /** Gives tasks a turn, starting after the one that had the last. Returns whether any had work. */
   #slice(deadline: number): boolean {
     const tasks = this.#tasks
-    let room = this.#room()
+    let room = Math.min(this.#batchRoom(), this.#cacheRoom())
     let worked = false
     for (let i = 0; i < tasks.length; i++) {
       this.#turn = (this.#turn + 1) % tasks.length
       const task = tasks[this.#turn]!
-      const before = task.bytes
+      const before = task.batchBytes + task.cacheBytes
       if (!task.step(deadline, room)) continue
       worked = true
-      room -= task.bytes - before
+      room -= task.batchBytes + task.cacheBytes - before
       if (this.#clock.now() >= deadline) break
     }
     return worked
   }
 
-  #room(): number {
-    return this.#tasks.reduce((room, task) => room - task.bytes, this.#settings.batchBytes)
+  #batchRoom(): number {
+    return this.#tasks.reduce((room, task) => room - task.batchBytes, this.#settings.batchBytes)
+  }
+
+  /** The other half of the cache is its old generation. */
+  #cacheRoom(): number {
+    return this.#tasks.reduce((room, task) => room - task.cacheBytes, this.#settings.cacheBytes / 2)
   }
 
   /** Starts a commit if one is due. Returns how long the loop may sleep unless it is woken. */
@@ -96,7 +101,8 @@ export class Loop {
     if (this.#committing) return Infinity
     const now = this.#clock.now()
     const moved = this.#tasks.filter((task) => task.hasMoved)
-    const isFull = this.#room() <= 0
+    const mustAge = this.#cacheRoom() <= 0
+    const isFull = mustAge || this.#batchRoom() <= 0
     const agedAt =
       moved.reduce((at, task) => Math.min(at, task.openedAt), Infinity) + this.#settings.commitAgeMs
     const due = isFull || now >= agedAt ? moved : moved.filter((task) => !task.isBehind)
@@ -104,7 +110,7 @@ export class Loop {
     if (now < this.#nextCommitAt && !isFull) return this.#nextCommitAt - now
 
     const sealed = due.map((task) => ({ task, batch: task.seal() }))
-    if (isFull) for (const task of this.#tasks) task.age()
+    if (mustAge) for (const task of this.#tasks) task.age()
     this.#nextCommitAt = now + FLOOR_MS + FLOOR_PER_TASK_MS * due.length
     this.#committing = commitAll(this.#ledger, sealed, this.#confirmed).then(() => {
       this.#committing = undefined

@@ -5,9 +5,9 @@ import type { Context, Emit, Forward } from '../operators/context.ts'
 import type { Store } from '../state/store.ts'
 import type { Batch, DeadLetter } from './ports/ledger.ts'
 import type { ReadRequest, RecordCursor } from './ports/log.ts'
-import type { Sink, SourceRecord } from './ports/sink.ts'
+import type { RowBuffer, Sink, SourceRecord } from './ports/sink.ts'
 import { RecordMeta } from './record-meta.ts'
-import { RowBuffer } from './row-buffer.ts'
+import type { TaskState } from './task-state.ts'
 
 /** The heap that a kept record takes beside its bytes. */
 const RECORD_BYTES = 512
@@ -20,9 +20,9 @@ export class Processor implements Context {
   traced = false
   readonly #source: Source
   readonly #from: ReadRequest
-  readonly #named: Map<string, Store>
+  readonly #state: TaskState
   readonly #sinks: Map<SinkStep, Sink>
-  readonly #stores: Store[]
+  readonly #bufferOf: Map<Sink, RowBuffer>
   readonly #buffers: RowBuffer[]
   readonly #forward: Forward
   #deadLetters: DeadLetter[] = []
@@ -33,50 +33,50 @@ export class Processor implements Context {
     source: Source,
     from: ReadRequest,
     streamTime: number,
-    stores: Map<string, Store>,
+    state: TaskState,
     sinks: Map<SinkStep, Sink>,
   ) {
     this.#source = source
     this.#from = from
     this.streamTime = streamTime
-    this.#named = stores
+    this.#state = state
     this.#sinks = sinks
-    this.#stores = [...stores.values()]
-    this.#buffers = [...new Set(sinks.values())].map((sink) => new RowBuffer(sink))
+    this.#bufferOf = new Map([...new Set(sinks.values())].map((sink) => [sink, sink.buffer()]))
+    this.#buffers = [...this.#bufferOf.values()]
     this.#forward = chain(source.next, this)
   }
 
-  /** About how much heap the open batch's rows and dead letters take. */
+  /** About how much memory the open batch's rows and dead letters take. */
   get bytes(): number {
     return this.#buffers.reduce((bytes, buffer) => bytes + buffer.bytes, this.#keptBytes)
   }
 
   store(name: string): Store {
-    return this.#named.get(name)!
+    return this.#state.stores.get(name)!
   }
 
   sink(step: SinkStep): Emit {
-    const sink = this.#sinks.get(step)!
-    const buffer = this.#buffers.find((each) => each.sink === sink)!
-    return (key, columns) => buffer.stage(sink.row(step, key, columns))
+    const buffer = this.#bufferOf.get(this.#sinks.get(step)!)!
+    return (key, columns) => buffer.stage(step, key, columns)
   }
 
   /** A record that throws leaves only a dead letter. `Trouble` and `Halt` leave nothing, and are thrown on. */
   process(record: RecordCursor): void {
+    let origin: SourceRecord | undefined
     try {
       this.#run(record)
+      if (this.traced) origin = this.#copy(record)
     } catch (error) {
       this.#undo(record, error)
       return
     }
     this.#records++
-    const origin = this.traced ? this.#copy(record) : undefined
-    for (const store of this.#stores) store.keep()
+    this.#state.cache.keep()
     for (const buffer of this.#buffers) buffer.keep(origin)
   }
 
   drain(): Pick<Batch, 'records' | 'rows' | 'deadLetters'> {
-    const rows = new Map(this.#buffers.map((buffer) => [buffer.sink, buffer.drain()]))
+    const rows = new Map([...this.#bufferOf].map(([sink, buffer]) => [sink, buffer.drain()]))
     const drained = { records: this.#records, rows, deadLetters: this.#deadLetters }
     this.#deadLetters = []
     this.#records = this.#keptBytes = 0
@@ -104,7 +104,7 @@ export class Processor implements Context {
   }
 
   #undo(record: RecordCursor, error: unknown): void {
-    for (const store of this.#stores) store.undo()
+    this.#state.cache.undo()
     for (const buffer of this.#buffers) buffer.undo()
     if (error instanceof Trouble || error instanceof Halt) throw error
     this.#records++
@@ -112,13 +112,13 @@ export class Processor implements Context {
     this.#deadLetters.push({ ...this.#copy(record), step: this.step, code, reason: messageOf(error) })
   }
 
-  /** A view of the record would keep its whole fetch alive. */
+  /** The record's own bytes are freed with its batch. */
   #copy(record: RecordCursor): SourceRecord {
     const part = (start: number, end: number): Buffer | null =>
       start < 0 ? null : Buffer.from(record.bytes.subarray(start, end))
     const key = part(record.keyStart, record.keyEnd)
     const value = part(record.valueStart, record.valueEnd)
-    const headers = record.headersAt(record.valueEnd)
+    const headers = record.keepHeaders()()
     this.#keptBytes += RECORD_BYTES + (key?.length ?? 0) + (value?.length ?? 0)
     for (const header of headers)
       this.#keptBytes += RECORD_BYTES + header.key.length + (header.value?.length ?? 0)

@@ -16,7 +16,7 @@ export class Progress {
 
   add(batch: Batch, deadLetters: DeadLetter[]): void {
     this.#records += batch.records
-    for (const rows of batch.rows.values()) this.#rows += rows.length
+    for (const rows of batch.rows.values()) this.#rows += rows.count
     this.#deadLetters += deadLetters.length
     this.#lastDead = deadLetters.at(-1) ?? this.#lastDead
   }

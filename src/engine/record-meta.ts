@@ -7,19 +7,17 @@ export class RecordMeta implements Meta {
   readonly topic: string
   readonly partition: number
   readonly offset: number
-  readonly #cursor: RecordCursor
-  readonly #valueEnd: number
+  readonly #headers: () => Header[]
 
   constructor(topic: string, partition: number, time: number, cursor: RecordCursor) {
     this.time = time
     this.topic = topic
     this.partition = partition
     this.offset = cursor.offset
-    this.#cursor = cursor
-    this.#valueEnd = cursor.valueEnd
+    this.#headers = cursor.keepHeaders()
   }
 
   get headers(): Header[] {
-    return this.#cursor.headersAt(this.#valueEnd)
+    return this.#headers()
   }
 }

@@ -1,5 +1,5 @@
 import { type CommitId, NO_COMMIT, sequenceOf } from '../state/commit-id.ts'
-import { mergeEntries } from '../state/entries.ts'
+import { mergeEntries } from '../state/merge-entries.ts'
 import type { Replica } from '../state/replica.ts'
 import { logCost } from './compaction.ts'
 import type { Ledger, Snapshot, TaskRow } from './ports/ledger.ts'

@@ -1,8 +1,10 @@
 export interface EngineSettings {
   /** The age at which the batch of a task that is behind is committed. */
   commitAgeMs: number
-  /** The heap that open batches and recently used state may take. As much again is held while they commit. */
+  /** The rows, state changes and dead letters of the open batches. Those in flight take as much again. */
   batchBytes: number
+  /** Recently used state, over all tasks. */
+  cacheBytes: number
   /** Fetched input that waits to be processed, over all tasks. */
   queueBytes: number
   /** How long a stopping worker waits for others to take over, and then for its last commit. */

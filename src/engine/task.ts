@@ -83,7 +83,7 @@ export class Task {
     this.#sealedOffset = offset
     this.#traceUntil = traceUntil
     this.#state = new TaskState(plan.stores, replica, row)
-    this.#processor = new Processor(source, request, row.streamTime, this.#state.named, sinks)
+    this.#processor = new Processor(source, request, row.streamTime, this.#state, sinks)
     this.#processor.traced = offset < traceUntil
     const { promise, resolve } = Promise.withResolvers<unknown>()
     this.ended = promise
@@ -96,9 +96,14 @@ export class Task {
     return [this.confirmed.commit, this.#sealed.commit]
   }
 
-  /** About how much heap the open batch and recently used state take. */
-  get bytes(): number {
-    return this.#processor.bytes + this.#state.bytes
+  /** About how much memory the open batch takes. */
+  get batchBytes(): number {
+    return this.#processor.bytes + this.#state.cache.changedBytes
+  }
+
+  /** About how much memory the cache's young generation takes. */
+  get cacheBytes(): number {
+    return this.#state.cache.bytes
   }
 
   get hasEnded(): boolean {
@@ -132,7 +137,7 @@ export class Task {
         if (this.#clock.now() >= deadline) return true
         worked = true
       }
-      return (room > 0 && this.#process(deadline, this.bytes + room)) || worked
+      return (room > 0 && this.#process(deadline, this.batchBytes + this.cacheBytes + room)) || worked
     } catch (cause) {
       this.stop(cause)
       return true
@@ -158,7 +163,7 @@ export class Task {
 
   /** Frees cache. Only straight after `seal`, or while the task has not moved and has no batch in flight. */
   age(): void {
-    this.#state.age()
+    this.#state.cache.age()
   }
 
   confirm(batch: Batch, hadRejectedRows: boolean): void {
@@ -193,7 +198,7 @@ export class Task {
         this.#processor.process(record)
         input.offset = record.offset + 1
       }
-      if (this.#clock.now() >= deadline || this.bytes >= maxBytes) return true
+      if (this.#clock.now() >= deadline || this.batchBytes + this.cacheBytes >= maxBytes) return true
     }
   }
 

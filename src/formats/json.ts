@@ -1,6 +1,7 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
 import { MillraceError } from '../error.ts'
 import { AdaptiveParser } from './fast-json/adaptive-parser.ts'
+import { fieldsRead } from './fields-read.ts'
 import type { Format } from './format.ts'
 import { NULL_PAYLOAD } from './nullable.ts'
 import { validate } from './validate.ts'
@@ -26,7 +27,7 @@ export function json(schema?: StandardSchemaV1): Format<unknown> {
       'json() takes a Standard Schema validator, such as a Zod, Valibot or ArkType schema, or no argument.',
     )
   }
-  const parser = new AdaptiveParser()
+  const parser = new AdaptiveParser(schema && fieldsRead(schema))
   return {
     name: 'json',
     nullable: false,

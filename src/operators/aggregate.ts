@@ -1,6 +1,5 @@
 import type { AggregateStep } from '../dsl/graph.ts'
 import { keyText } from '../state/key.ts'
-import { copyValue } from '../state/value-copy.ts'
 import type { Context, Forward } from './context.ts'
 import { requireKey, returned, settled } from './result.ts'
 
@@ -17,7 +16,7 @@ export function aggregate(
     requireKey(key, step)
     const id = keyText(key)
     // `initial` may return one shared object, which `add` is free to change.
-    const before = store.get(id) ?? copyValue(settled(initial(), step))
+    const before = store.get(id) ?? store.copy(settled(initial(), step))
     const total = returned(add(before, value, key, meta), step)
     store.put(id, total)
     forward(total, key, meta)

@@ -1,3 +1,5 @@
+import type { Wire } from './columns/wire.ts'
+
 /** A checked value, in a form that no later change to the user's object can reach. `null` is NULL. */
 export type Cell = string | number | bigint | boolean | null
 
@@ -8,6 +10,8 @@ export interface Column {
   readonly type: string
   /** NOT NULL, with no default and no identity: a new row must name it. */
   readonly required: boolean
+  /** Whether leaving it out of a new row can give anything but NULL. */
+  readonly hasDefault: boolean
   /**
    * Turns a value other than `undefined` into a cell. Throws, naming the table, the column and the cause,
    * where Postgres would refuse the value or store another. Values that the column's type holds equal
@@ -16,10 +20,8 @@ export interface Column {
   check(value: unknown): Cell
   /** False where values that the server holds equal can still give different cells, as in `citext`. */
   readonly comparesExactly: boolean
-  /** The SQL type of the array that `encode` makes, such as `int8[]`. */
-  readonly arrayType: string
-  /** Encodes the cell at `index` of every row as one array, in Postgres's binary format. */
-  encode(rows: readonly (readonly Cell[])[], index: number): Buffer
+  /** How its cells travel, as the elements of an array. */
+  readonly wire: Wire
   /** The SQL that turns an element of that array into a value for the column, with no silent cut. */
   cast(element: string): string
 }

@@ -1,6 +1,6 @@
 import type { TaskId } from '../plan/task-id.ts'
 import type { CommitId } from './commit-id.ts'
-import type { Span } from './entries.ts'
+import type { Span } from './span.ts'
 
 /** Says what a disk holds. It is written in the same transaction as the entries that it describes. */
 export interface Marker {

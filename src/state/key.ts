@@ -1,6 +1,6 @@
 import { MillraceError } from '../error.ts'
 import { isDecimal } from '../formats/decimal.ts'
-import type { Span } from './entries.ts'
+import { Span } from './span.ts'
 
 // A key becomes text, which the cache can hash, and that text becomes bytes. Both steps keep the order
 // of keys of one type (but for decimals), and give different keys different results.
@@ -50,16 +50,18 @@ function sortableInteger(value: bigint): string {
   return sortableNumber(value < 0n ? -digits : digits) + shifted.toString().padStart(digits, '0')
 }
 
-const encoded: Span = { bytes: Buffer.allocUnsafeSlow(1024), start: 0, end: 0 }
+const encoded = new Span(Buffer.allocUnsafeSlow(1024))
 
 /**
  * A store's id and then the text as CESU-8, valid until the next call. Unlike UTF-8, that sorts as
  * JavaScript strings do, and keeps a lone surrogate.
  */
 export function keyBytes(store: number, text: string): Span {
-  if (encoded.bytes.length < 2 + 3 * text.length) encoded.bytes = Buffer.allocUnsafeSlow(2 + 3 * text.length)
+  if (encoded.bytes.length < 2 + 3 * text.length)
+    encoded.set(Buffer.allocUnsafeSlow(2 + 3 * text.length), 0, 0)
   const { bytes } = encoded
-  let at = bytes.writeUInt16BE(store, 0)
+  encoded.view.setUint16(0, store)
+  let at = 2
   for (let i = 0; i < text.length; i++) {
     const unit = text.charCodeAt(i)
     if (unit < 0x80) {

@@ -17,7 +17,13 @@ export function rig(partitions = 1) {
   const world = new World(new Random(1), weather)
   const cluster = new Cluster(world, {
     inputs: Array.from({ length: partitions }, (_, partition) => ({ topic: 'orders', partition })),
-    settings: { commitAgeMs: 100, batchBytes: 2 ** 20, queueBytes: 2 ** 20, shutdownMs: SHUTDOWN_MS },
+    settings: {
+      commitAgeMs: 100,
+      batchBytes: 2 ** 20,
+      cacheBytes: 2 ** 20,
+      queueBytes: 2 ** 20,
+      shutdownMs: SHUTDOWN_MS,
+    },
     batchesPerFetch: 10,
     sessionMs: 5000,
   })

@@ -61,7 +61,7 @@ test('SIGTERM commits a batch that is not due yet', async () => {
 })
 
 test('state of a hundred times the batch memory is compacted, and restored from its snapshot', async () => {
-  const env = { MILLRACE_BATCH_MEMORY: '128KB', PADDING: '2000' }
+  const env = { MILLRACE_BATCH_MEMORY: '128KB', MILLRACE_CACHE_MEMORY: '128KB', PADDING: '2000' }
   const job = await freshJob({ partitions: 2, keysPerPartition: 3500, env })
   await job.traffic.send(3 * 3500, 0)
   const first = job.start()

@@ -43,7 +43,10 @@ test('each kind of damage is found and rebuilt, and sound tasks keep their state
 })
 
 test('values that go bad under a running worker are rebuilt, and make no dead letters', async () => {
-  const { job, worker, slot } = await jobWithState(2, { MILLRACE_BATCH_MEMORY: '16KB' })
+  const { job, worker, slot } = await jobWithState(2, {
+    MILLRACE_BATCH_MEMORY: '16KB',
+    MILLRACE_CACHE_MEMORY: '16KB',
+  })
   await job.strike(() => {
     worker.signal('SIGSTOP')
     DAMAGE['flipped values'](join(slot, '1-0'))
@@ -54,7 +57,10 @@ test('values that go bad under a running worker are rebuilt, and make no dead le
 })
 
 test('a folder that is deleted costs a restore, whether its worker is running or not', async () => {
-  const { job, worker } = await jobWithState(2, { MILLRACE_BATCH_MEMORY: '16KB' })
+  const { job, worker } = await jobWithState(2, {
+    MILLRACE_BATCH_MEMORY: '16KB',
+    MILLRACE_CACHE_MEMORY: '16KB',
+  })
   await job.strike(() => rmSync(worker.stateDir, { recursive: true }))
   expect(await job.strike(() => worker.stop())).toBe(0)
 

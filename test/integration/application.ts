@@ -17,7 +17,13 @@ import { uniqueName } from '../support/unique-name.ts'
 
 type Define = (t: TopologyBuilder) => void
 
-const SETTINGS = { commitAgeMs: 3000, batchBytes: 2 ** 25, queueBytes: 2 ** 24, shutdownMs: 10_000 }
+const SETTINGS = {
+  commitAgeMs: 3000,
+  batchBytes: 2 ** 25,
+  cacheBytes: 2 ** 25,
+  queueBytes: 2 ** 24,
+  shutdownMs: 10_000,
+}
 
 /** A record with a value in JSON, or a tombstone. */
 export function record(key: TestRecord['key'], value: unknown, more: Partial<TestRecord> = {}): TestRecord {

@@ -8,7 +8,13 @@ export function recordsOf(batch: InputBatch, from = 0) {
   while (cursor.next()) {
     const { offset, timestamp, valueEnd } = cursor
     const key = field(cursor.keyStart, cursor.keyEnd)
-    records.push({ offset, timestamp, key, value: field(cursor.valueStart, valueEnd), valueEnd })
+    records.push({
+      offset,
+      timestamp,
+      key,
+      value: field(cursor.valueStart, valueEnd),
+      headers: cursor.keepHeaders(),
+    })
   }
-  return records.map(({ valueEnd, ...record }) => ({ ...record, headers: cursor.headersAt(valueEnd) }))
+  return records.map((record) => ({ ...record, headers: record.headers() }))
 }

@@ -1,9 +1,9 @@
 import { afterEach, expect, test, vi } from 'vitest'
 import { restore } from '../../src/engine/restore.ts'
-import { RowBuffer } from '../../src/engine/row-buffer.ts'
+import { Cache } from '../../src/state/cache.ts'
 import { sequenceOf } from '../../src/state/commit-id.ts'
-import { Store } from '../../src/state/store.ts'
 import { Database } from './edges/database.ts'
+import { FakeBuffer } from './edges/sink.ts'
 import { simulate } from './simulate.ts'
 
 // Each test takes one safeguard out, and the simulation must then find wrong results.
@@ -65,11 +65,11 @@ test('without the check that a half-applied commit is in the history of the ledg
 })
 
 test('without the rollback of state', async () => {
-  vi.spyOn(Store.prototype, 'undo').mockImplementation(() => {})
+  vi.spyOn(Cache.prototype, 'undo').mockImplementation(() => {})
   await expectWrongResults()
 })
 
 test('without the rollback of rows', async () => {
-  vi.spyOn(RowBuffer.prototype, 'undo').mockImplementation(() => {})
+  vi.spyOn(FakeBuffer.prototype, 'undo').mockImplementation(() => {})
   await expectWrongResults()
 })

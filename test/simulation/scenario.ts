@@ -36,6 +36,7 @@ export function scenarioOf(random: Random): Scenario {
     inputs,
     settings: {
       commitAgeMs: random.spread(5, 2000),
+      cacheBytes: isWide ? random.spread(100 * KB, 8000 * KB) : random.spread(KB, 2000 * KB),
       batchBytes: isWide ? random.spread(400 * KB, 8000 * KB) : random.spread(KB, 2000 * KB),
       queueBytes: random.spread(KB, 1000 * KB),
       shutdownMs: random.spread(500, 20_000),

@@ -30,6 +30,8 @@ export interface KafkaServer {
   brokers: string[]
   /** In order of node id, from 1. */
   nodes: KafkaBroker[]
+  /** Holds each broker's files. */
+  dir: string
   /** Ends every broker and deletes the temporary folder. */
   stop(): Promise<void>
 }
@@ -61,7 +63,7 @@ export async function startKafka(options: KafkaOptions = {}): Promise<KafkaServe
     await stop()
     throw error
   }
-  return { brokers: nodes.map((node) => node.address()), nodes, stop }
+  return { brokers: nodes.map((node) => node.address()), nodes, dir, stop }
 }
 
 /** One process of the cluster. It keeps its ports and its data through restarts. */

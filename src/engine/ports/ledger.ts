@@ -3,7 +3,7 @@ import { MillraceError } from '../../error.ts'
 import type { Plan } from '../../plan/plan.ts'
 import type { TaskId } from '../../plan/task-id.ts'
 import type { CommitId } from '../../state/commit-id.ts'
-import type { Row, Sink, SourceRecord } from './sink.ts'
+import type { Rows, Sink, SourceRecord } from './sink.ts'
 
 /** The next offset to read, and the topic in which that offset has a meaning. */
 export interface Position {
@@ -70,8 +70,8 @@ export interface Batch {
   records: number
   changes: Changes | undefined
   snapshot: SnapshotPart | undefined
-  /** For every sink of the task, its rows in the order in which they take effect. */
-  rows: Map<Sink, Row[]>
+  /** For every sink of the task. */
+  rows: Map<Sink, Rows>
   deadLetters: DeadLetter[]
 }
 

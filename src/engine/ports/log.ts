@@ -21,7 +21,7 @@ export interface Header {
 
 /**
  * Walks the records of one batch and allocates nothing. After `next()` has returned true, the fields
- * describe that record. A start of -1 stands for null. The bytes never change, so they may be kept.
+ * describe that record. A start of -1 stands for null.
  */
 export interface RecordCursor {
   readonly bytes: Buffer
@@ -33,8 +33,8 @@ export interface RecordCursor {
   readonly valueEnd: number
   /** Throws a `Halt` where the batch is malformed. */
   next(): boolean
-  /** Decodes the headers of the record, present or earlier, whose `valueEnd` is given. */
-  headersAt(valueEnd: number): Header[]
+  /** Copies the record's headers, and decodes them only if the result is called. */
+  keepHeaders(): () => Header[]
 }
 
 /** Committed data records, still encoded, with their checksum verified. */
@@ -46,6 +46,8 @@ export interface InputBatch {
   readonly size: number
   /** Decompresses the batch. The cursor skips records below `from`. Throws a `Halt` if it is malformed. */
   open(from: number): RecordCursor
+  /** Says that neither this batch nor any before it will be read again, so their bytes may be freed. */
+  release(): void
 }
 
 /** Takes one partition's records from the log. */

@@ -13,23 +13,30 @@ export interface SourceRecord {
   headers: readonly Header[]
 }
 
-/** A checked row, which shares nothing with the user's objects. Beyond these fields it is the sink's own. */
-export interface Row {
-  /** Rows with equal ids write the same row of the table. Those without one are never merged. */
-  readonly id: unknown
-  /** The record that caused it. It is set only while a task traces its rows. */
-  origin: SourceRecord | undefined
+/** The rows of one sealed batch for one table. Beyond their count they are the ledger's own. */
+export interface Rows {
+  readonly count: number
+}
+
+/** The rows of one task's open batch for one table. They share nothing with the user's objects. */
+export interface RowBuffer {
+  /** About how much memory the rows take. */
+  readonly bytes: number
+  /**
+   * Checks a row and adds it to the running unit. `null` columns delete. Throws `Trouble` where the table is
+   * at fault, and any other error where the row is.
+   */
+  stage(step: SinkStep, key: unknown, columns: Columns | null): void
+  /**
+   * Keeps the running unit's rows, merging those of one key. Rows with an origin are not merged, so that any
+   * can be blamed and any fallen back on. Within a batch, all units have an origin or none has.
+   */
+  keep(origin: SourceRecord | undefined): void
+  undo(): void
+  drain(): Rows
 }
 
 /** One table, as its catalog was when this was made. Steps that write the same table share a sink. */
 export interface Sink {
-  /**
-   * Checks a row. `null` columns delete. Throws `Trouble` where the table is at fault, and any other
-   * error where the row is.
-   */
-  row(step: SinkStep, key: unknown, columns: Columns | null): Row
-  /** One row with the effect of writing these two of one id in turn, if there is such a row. */
-  merge(earlier: Row, later: Row): Row | undefined
-  /** About how much heap the row takes. */
-  sizeOf(row: Row): number
+  buffer(): RowBuffer
 }

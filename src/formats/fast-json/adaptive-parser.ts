@@ -17,6 +17,7 @@ const REST = 2048
  * or declines, so every error comes from `parseJson`.
  */
 export class AdaptiveParser {
+  readonly #wanted: ReadonlySet<string> | undefined
   #learner = new ShapeLearner()
   #reader: Reader | undefined
   #compiledSize = 0
@@ -24,6 +25,11 @@ export class AdaptiveParser {
   #untilRoundEnds = SAMPLES
   #patience = PATIENCE
   #resting = 0
+
+  /** Fields of the outermost object that are not `wanted` may be left out. */
+  constructor(wanted?: ReadonlySet<string>) {
+    this.#wanted = wanted
+  }
 
   parse(bytes: Buffer, start: number, end: number): unknown {
     if (this.#resting > 0) {
@@ -61,7 +67,7 @@ export class AdaptiveParser {
 
   #compile(): void {
     try {
-      this.#reader = compileReader(this.#learner.shape)
+      this.#reader = compileReader(this.#learner.shape, this.#wanted)
     } catch (error) {
       // Node was started with --disallow-code-generation-from-strings.
       if (!(error instanceof EvalError)) throw error

@@ -6,14 +6,19 @@ const SKIP_SPACE = 'if (bytes[at] <= 32) at = skipSpace(at)'
 /**
  * Compiles a reader for `root`, with one function for each place that holds objects or arrays.
  * The source is made of the templates below and of integers. Field names reach it only as data.
+ * With `wanted`, other fields of the outermost object are checked and left out.
  */
-export function compileReader(root: Shape): Reader {
+export function compileReader(root: Shape, wanted?: ReadonlySet<string>): Reader {
   const names: string[] = []
   const functions: string[] = []
   const readers = new Map<Shape, string>()
 
-  function readerOf(shape: Shape | undefined): string {
-    if (!shape || (!shape.items && shape.layouts.length === 0)) return 'readScalar'
+  function keeps(shape: Shape, name: string): boolean {
+    return shape !== root || (wanted?.has(name) ?? true)
+  }
+
+  function readerOf(shape: Shape | undefined, isKept = true): string {
+    if (!shape || (!shape.items && shape.layouts.length === 0)) return isKept ? 'readScalar' : 'skipScalar'
     if (readers.has(shape)) return readers.get(shape)!
     const reader = `read${readers.size}`
     readers.set(shape, reader)
@@ -38,22 +43,25 @@ export function compileReader(root: Shape): Reader {
         at += ${quoteName(name).length}
         ${SKIP_SPACE}
         ${expect(':')}
-        const value${count} = ${readerOf(shape.fields.get(name))}(at)
+        const value${count} = ${readerOf(shape.fields.get(name), keeps(shape, name))}(at)
         if (value${count} === undefined) return
         at = cursor.at
         ${readFields(shape, sharing, count + 1)}
       }`,
     )
     return `${SKIP_SPACE}
-      ${ending ? `if (${is('}')}) { cursor.at = at + 1; return ${objectOf(ending)} }` : ''}
+      ${ending ? `if (${is('}')}) { cursor.at = at + 1; return ${objectOf(shape, ending)} }` : ''}
       ${count > 0 && branches.length > 0 ? expect(',') : ''}
       ${branches.join('\n')}
       return`
   }
 
   /** A computed name makes an own property even of `__proto__`, as JSON.parse does. */
-  function objectOf(layout: string[]): string {
-    return `{ ${layout.map((name, place) => `[name${names.push(name) - 1}]: value${place}`).join(', ')} }`
+  function objectOf(shape: Shape, layout: string[]): string {
+    const fields = layout.map(
+      (name, place) => keeps(shape, name) && `[name${names.push(name) - 1}]: value${place}`,
+    )
+    return `{ ${fields.filter(Boolean).join(', ')} }`
   }
 
   const reader = readerOf(root)

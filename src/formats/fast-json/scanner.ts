@@ -35,7 +35,7 @@ const SHORT_STRING = 40
 const asciiReaders: (((at: number) => string) | undefined)[] = Array.from({ length: SHORT_STRING + 1 })
 
 /** What compiled readers are built from. */
-export const scanner = { bytes, view, cursor, skipSpace, readScalar, readArray }
+export const scanner = { bytes, view, cursor, skipSpace, readScalar, skipScalar, readArray }
 
 /** Reads `source[start, end)` with `read`. Gives `undefined` unless it is one value and nothing else. */
 export function scan(read: Reader, source: Buffer, start: number, end: number): unknown {
@@ -86,6 +86,15 @@ function readScalar(at: number): unknown {
   if (word === TRUE) return true
   if (word === NULL) return null
   return word === FALS && bytes[cursor.at++] === LETTER_E ? false : undefined
+}
+
+/** Checks a value that nothing will read. Most of the cost of a record is in making its strings. */
+function skipScalar(at: number): unknown {
+  if (bytes[at] !== QUOTE) return readScalar(at)
+  const end = findSpecial(at + 1, TOP_BITS)
+  if (bytes[end] !== QUOTE) return readOtherString(at + 1, end)
+  cursor.at = end + 1
+  return null
 }
 
 function readString(start: number): string | undefined {

@@ -84,6 +84,7 @@ export class PartitionReader {
     this.failures = 0
     // The broker notes the end before it reads, so the records may pass it.
     this.end = Math.max(lastStableOffset, next)
+    if (batches.length > 0) batches.at(-1)!.freesBuffer = records.length === records.buffer.byteLength
     this.inbox.push(this.unpinned(batches), next, this.end)
     if (fault) this.badRead(fault)
   }

@@ -1,11 +1,11 @@
 import type { Header, RecordCursor } from '../../engine/ports/log.ts'
-import type { Halt } from '../../error.ts'
-import { badBatch } from './bad-batch.ts'
+import { FieldReader } from './field-reader.ts'
 import { ATTRIBUTE, FIELD, readInt64 } from './layout.ts'
 
+const noHeaders = (): Header[] => []
+
 /** Walks the decompressed records of one batch. */
-export class BatchCursor implements RecordCursor {
-  readonly bytes: Buffer
+export class BatchCursor extends FieldReader implements RecordCursor {
   // These start as doubles, so that the object keeps its shape when a value outgrows a small integer.
   offset = Number.NaN
   timestamp = Number.NaN
@@ -14,23 +14,18 @@ export class BatchCursor implements RecordCursor {
   valueStart = -1
   valueEnd = 0
 
-  private position = 0
   private remaining: number
   private offsetDelta = -1
   private readonly header: Buffer
-  private readonly origin: string
-  private readonly baseOffset: number = Number.NaN
   private readonly firstOffsetDelta: number
   private readonly lastOffsetDelta: number
   private readonly baseTimestamp: number = Number.NaN
   private readonly logAppendTime: boolean
 
   constructor(header: Buffer, records: Buffer, from: number, origin: string) {
-    this.bytes = records
+    super(records, origin, readInt64(header, FIELD.baseOffset))
     this.header = header
-    this.origin = origin
     this.remaining = header.readInt32BE(FIELD.count)
-    this.baseOffset = readInt64(header, FIELD.baseOffset)
     this.lastOffsetDelta = header.readInt32BE(FIELD.lastOffsetDelta)
     this.firstOffsetDelta = Math.min(Math.max(from - this.baseOffset, 0), this.lastOffsetDelta + 1) | 0
     this.logAppendTime = (header.readInt16BE(FIELD.attributes) & ATTRIBUTE.logAppendTime) !== 0
@@ -47,22 +42,11 @@ export class BatchCursor implements RecordCursor {
     return false
   }
 
-  headersAt(valueEnd: number): Header[] {
-    const resume = this.position
-    this.position = valueEnd
-    try {
-      const headers: Header[] = []
-      const count = this.readVarint()
-      if (count < 0) throw this.malformed('a record has a negative number of headers')
-      while (headers.length < count) {
-        const key = this.readHeaderField()
-        if (key === null) throw this.malformed('a header has no key')
-        headers.push({ key: key.toString(), value: this.readHeaderField() })
-      }
-      return headers
-    } finally {
-      this.position = resume
-    }
+  keepHeaders(): () => Header[] {
+    if (this.bytes[this.valueEnd] === 0) return noHeaders
+    // A string is the cheapest copy that there is.
+    const encoded = this.bytes.toString('latin1', this.valueEnd, this.position)
+    return () => new FieldReader(Buffer.from(encoded, 'latin1'), this.origin, this.baseOffset).readHeaders()
   }
 
   private readRecord(): void {
@@ -89,37 +73,6 @@ export class BatchCursor implements RecordCursor {
     this.position = end
   }
 
-  /** Steps over a length and its bytes. Returns where they start, or -1 for null. */
-  private skipField(limit: number): number {
-    const length = this.readVarint()
-    const start = this.position
-    const end = length < 0 ? start : start + length
-    if (end > limit) throw this.malformed('a field runs past the end of its record')
-    this.position = end
-    return length < 0 ? -1 : start
-  }
-
-  private readHeaderField(): Buffer | null {
-    const start = this.skipField(this.bytes.length)
-    return start < 0 ? null : this.bytes.subarray(start, this.position)
-  }
-
-  private readByte(): number {
-    if (this.position >= this.bytes.length) throw this.malformed('it ends inside a record')
-    return this.bytes[this.position++]!
-  }
-
-  private readVarint(): number {
-    let byte = this.readByte()
-    let zigzag = byte & 0x7f
-    for (let shift = 7; byte >= 0x80; shift += 7) {
-      if (shift > 28) throw this.malformed('a number is too long')
-      byte = this.readByte()
-      zigzag |= (byte & 0x7f) << shift
-    }
-    return (zigzag >>> 1) ^ -(zigzag & 1)
-  }
-
   /** The delta is a 64-bit varint. With its sign taken off first, a double holds it exactly up to 2^53. */
   private readTimestamp(): number {
     const start = this.position
@@ -141,9 +94,5 @@ export class BatchCursor implements RecordCursor {
       zigzag = (zigzag << 7n) | BigInt(this.bytes[at]! & 0x7f)
     const delta = (zigzag >> 1n) ^ -(zigzag & 1n)
     return Number(BigInt.asIntN(64, this.header.readBigInt64BE(FIELD.baseTimestamp) + delta))
-  }
-
-  private malformed(reason: string): Halt {
-    return badBatch(this.origin, this.baseOffset, reason)
   }
 }

@@ -15,6 +15,8 @@ export class RecordBatch implements InputBatch {
   readonly records: number
   readonly size: number
   readonly attributes: number
+  /** Set on the last of the batches that have an allocation to themselves. */
+  freesBuffer = false
   private readonly origin: string
 
   constructor(bytes: Buffer, origin: string) {
@@ -31,6 +33,11 @@ export class RecordBatch implements InputBatch {
 
   open(from: number): RecordCursor {
     return new BatchCursor(this.bytes, this.decompress(), from, this.origin)
+  }
+
+  /** Left to the collector, fetched bytes cause a full collection every 64 MB, and a tenth of all CPU time. */
+  release(): void {
+    if (this.freesBuffer) (this.bytes.buffer as ArrayBuffer).transfer(0)
   }
 
   private decompress(): Buffer {

@@ -2,7 +2,6 @@ import { MillraceError, Trouble } from '../../error.ts'
 import type { Cell, Column } from '../column.ts'
 import { Refusal } from './refusal.ts'
 import { type CatalogType, resolveType, withoutDomains } from './resolve-type.ts'
-import { encodeArray } from './wire.ts'
 
 /** A row of `pg_attribute`, with the chain of its type. */
 export interface Attribute {
@@ -26,6 +25,7 @@ export function createColumn(table: string, attribute: Attribute, filledByTrigge
   // A domain refuses NULL before any trigger runs.
   const domainNotNull = chain.slice(0, chain.indexOf(base)).some((domain) => domain.notNull)
   const notNull = domainNotNull || (attribute.notNull && !filledByTrigger)
+  const hasDefault = attribute.hasDefault || chain[0]!.hasDefault
   const subject = `Column ${JSON.stringify(name)} (${attribute.type}) of ${table}`
 
   function refused(reason: string): MillraceError {
@@ -55,11 +55,11 @@ export function createColumn(table: string, attribute: Attribute, filledByTrigge
   return {
     name,
     type: attribute.type,
-    required: notNull && !attribute.hasDefault && !chain[0]!.hasDefault,
+    required: notNull && !hasDefault,
+    hasDefault,
     check: attribute.generated || attribute.alwaysIdentity ? refuseAll : check,
     comparesExactly: type.comparesExactly && !attribute.looseCollation,
-    arrayType: `${type.wire.name}[]`,
-    encode: (rows, index) => encodeArray(type.wire, rows, index),
+    wire: type.wire,
     // An explicit cast to a typmod or a domain would cut text. The assignment to the column raises instead.
     cast: (element) => `(${element})${type.via ? `::${type.via}` : ''}::${base.name}`,
   }

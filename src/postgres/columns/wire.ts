@@ -11,24 +11,26 @@ export interface Wire {
   write(cell: Filled, buffer: Buffer, view: DataView, at: number): number
 }
 
-const HEADER_SIZE = 20
+export const ARRAY_HEADER_BYTES = 20
 const NULL_LENGTH = -1
+
+/** Starts a one-dimensional array of `length` elements. The server ignores the flag for NULLs. */
+export function writeArrayHeader(buffer: Buffer, wire: Wire, length: number): number {
+  const header = { dimensions: 1, flags: 0, oid: wire.oid, length, lowerBound: 1 }
+  return Object.values(header).reduce((at, field) => buffer.writeInt32BE(field, at), 0)
+}
 
 /** Encodes the cell at `index` of every row as a one-dimensional array in Postgres's binary format. */
 export function encodeArray(wire: Wire, rows: readonly (readonly Cell[])[], index: number): Buffer {
-  let size = HEADER_SIZE + 4 * rows.length
-  let hasNull = false
+  let size = ARRAY_HEADER_BYTES + 4 * rows.length
   for (const row of rows) {
     const cell = row[index] as Cell
-    if (cell === null) hasNull = true
-    else size += wire.size(cell)
+    if (cell !== null) size += wire.size(cell)
   }
 
   const buffer = Buffer.allocUnsafe(size)
   const view = new DataView(buffer.buffer, buffer.byteOffset, size)
-  const header = { dimensions: 1, flags: Number(hasNull), oid: wire.oid, length: rows.length, lowerBound: 1 }
-  let at = 0
-  for (const field of Object.values(header)) at = buffer.writeInt32BE(field, at)
+  let at = writeArrayHeader(buffer, wire, rows.length)
   for (const row of rows) {
     const cell = row[index] as Cell
     const start = at + 4

@@ -1,11 +1,7 @@
 import type { Batch, DeadLetter } from '../../engine/ports/ledger.ts'
 import { Pipeline } from '../pipeline.ts'
 import { isRejection } from '../server-error.ts'
-import { inWriteOrder, sendCatalogCheck } from '../sink/sinks.ts'
-import type { TableRow } from '../sink/table-row.ts'
-import type { TableSink } from '../sink/table-sink.ts'
-import { writeInOrder } from '../sink/write-in-order.ts'
-import { untraced, writeMerged } from '../sink/write-merged.ts'
+import { untraced, writeRows } from '../sink/write-rows.ts'
 import type { Database } from '../sql.ts'
 import { sendState } from './changelog.ts'
 import { sendDeadLetters } from './dead-letters.ts'
@@ -37,33 +33,4 @@ export async function commit(
     // A deferred constraint is checked only now.
     throw isCommitting && isRejection(error) ? untraced(error) : error
   }
-}
-
-async function writeRows(pipeline: Pipeline, batches: Batch[]): Promise<DeadLetter[]> {
-  const sinks = new Set(batches.flatMap((batch) => [...batch.rows.keys()] as TableSink[]))
-  const hasDeadLetters = batches.some((batch) => batch.deadLetters.length > 0)
-  let rejected: DeadLetter[] = []
-  for (const sink of inWriteOrder([...sinks])) {
-    const lists = batches
-      .map((batch) => (batch.rows.get(sink) ?? []) as TableRow[])
-      .filter((rows) => rows.length > 0)
-    const { merged = [], inOrder = [] } = Object.groupBy(lists, ([first]) =>
-      needsOrder(first!) ? 'inOrder' : 'merged',
-    )
-    writeMerged(pipeline, sink.table, joined(merged))
-    rejected = rejected.concat(await writeInOrder(pipeline, sink.table, joined(inOrder)))
-    // A dead letter may be for a value that the table has since been changed to take.
-    if (lists.length > 0 || hasDeadLetters) sendCatalogCheck(pipeline, sink.table)
-  }
-  return rejected
-}
-
-/** This is the same for all of a batch's rows for one table. */
-function needsOrder({ origin, shape }: TableRow): boolean {
-  return origin !== undefined || (shape.keyCount > 0 && !shape.isKeyExact)
-}
-
-/** Many times faster than `flat` on long lists. */
-function joined(lists: TableRow[][]): TableRow[] {
-  return ([] as TableRow[]).concat(...lists)
 }

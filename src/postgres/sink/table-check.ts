@@ -3,7 +3,6 @@ import { Trouble } from '../../error.ts'
 import type { Table } from '../catalog.ts'
 import type { Column } from '../column.ts'
 import { quoteName } from '../quote.ts'
-import { columnOf } from './column-path.ts'
 
 /** Throws unless the steps can write the table, and says what would mend it. */
 export function checkTable(table: Table, steps: SinkStep[]): void {
@@ -37,4 +36,13 @@ export function keyColumns(table: Table, names: string[], earlier: Column[] | un
     throw new Trouble('INDEX_MISSING', message)
   }
   return columns
+}
+
+/** A missing column is trouble with the table: the task waits, and goes on once it has been added. */
+export function columnOf(table: Table, name: string): Column {
+  const column = table.columns.get(name)
+  if (column !== undefined) return column
+  const has = [...table.columns.keys()].join(', ')
+  const message = `table ${table.name} has no column ${JSON.stringify(name.slice(0, 64))}; it has ${has}. Add the column, or mend the row`
+  throw new Trouble('COLUMN_MISSING', message)
 }

@@ -1,8 +1,10 @@
 import { type Key, open, type RootDatabase } from 'lmdb'
 import { messageOf, Trouble } from '../../error.ts'
+import { ByteWriter } from '../byte-writer.ts'
 import { NO_COMMIT } from '../commit-id.ts'
 import type { Disk, Marker } from '../disk.ts'
-import { compareSpans, copySpan, EntryReader, EntryWriter, type Span, spanOf } from '../entries.ts'
+import { EntryReader, writeEntry } from '../entries.ts'
+import { compareSpans, copySpan, Span } from '../span.ts'
 import { storedValue, unwrapStored, writeStoredKey } from './stored-entry.ts'
 
 /** Store ids start at 1, so the marker sorts before every entry and never spoils an append. */
@@ -11,7 +13,7 @@ const APPEND = { append: true }
 const MAX_STORE = 0xffff
 
 function storeStart(store: number): Span {
-  return spanOf(Buffer.of(store >> 8, store & 0xff))
+  return new Span(Buffer.of(store >> 8, store & 0xff))
 }
 
 /** A task's state in an LMDB environment of its own. It is never synced while it is open. */
@@ -20,18 +22,18 @@ export class LmdbDisk implements Disk {
   readonly #folder: string
   readonly #db: RootDatabase<Buffer>
   // What was last read. The codecs below fill these in place of making a buffer for each entry.
-  readonly #key = spanOf(Buffer.alloc(0))
-  readonly #value = spanOf(Buffer.alloc(0))
+  readonly #key = new Span()
+  readonly #value = new Span()
 
   constructor(folder: string) {
     this.#folder = folder
     const keyEncoder = {
       writeKey: writeStoredKey,
-      readKey: (bytes: Buffer, start: number, end: number): Span => point(this.#key, bytes, start, end),
+      readKey: (bytes: Buffer, start: number, end: number): Span => this.#key.set(bytes, start, end),
     }
     const encoder = {
       encode: (bytes: Buffer): Buffer => bytes,
-      decode: (bytes: Buffer, length: number): Span => point(this.#value, bytes, 0, length),
+      decode: (bytes: Buffer, length: number): Span => this.#value.set(bytes, 0, length),
     }
     this.#db = open(folder, { noSubdir: false, noSync: true, keyEncoder, encoder } as object)
     const marker = this.get(MARKER_KEY)
@@ -42,10 +44,7 @@ export class LmdbDisk implements Disk {
     try {
       const bytes = this.#db.getBinaryFast(asKey(key))
       if (bytes === undefined) return undefined
-      unwrapStored(
-        point(this.#key, key.bytes, key.start, key.end),
-        point(this.#value, bytes, 0, bytes.length),
-      )
+      unwrapStored(this.#key.within(key, key.start, key.end), this.#value.set(bytes, 0, bytes.length))
       return this.#value
     } catch (error) {
       throw this.#damaged(error)
@@ -56,7 +55,7 @@ export class LmdbDisk implements Disk {
     const db = this.#db
     try {
       db.transactionSync(() => {
-        db.putSync(asKey(MARKER_KEY), storedValue(MARKER_KEY, spanOf(Buffer.from(JSON.stringify(marker)))))
+        db.putSync(asKey(MARKER_KEY), storedValue(MARKER_KEY, new Span(Buffer.from(JSON.stringify(marker)))))
         const reader = new EntryReader(entries)
         const { key, value } = reader
         while (reader.next()) {
@@ -77,13 +76,13 @@ export class LmdbDisk implements Disk {
   }
 
   scan(store: number, after: Buffer | null, maxBytes: number): { entries: Buffer; next: Buffer | null } {
-    const entries = new EntryWriter(maxBytes + 1024)
-    const start = after === null ? storeStart(store) : spanOf(after)
+    const entries = new ByteWriter(maxBytes + 1024)
+    const start = after === null ? storeStart(store) : new Span(after)
     const range = { start: asKey(start), end: asKey(storeStart(store + 1)), exclusiveStart: after !== null }
     try {
       for (const _ of this.#db.getRange(range)) {
         unwrapStored(this.#key, this.#value)
-        entries.add(this.#key, this.#value)
+        writeEntry(entries, this.#key, this.#value)
         if (entries.length < maxBytes) continue
         const { bytes, start, end } = this.#key
         return { entries: entries.finish(), next: Buffer.from(bytes.subarray(start, end)) }
@@ -99,12 +98,12 @@ export class LmdbDisk implements Disk {
    * On a damaged file this may kill the process.
    */
   verify(): void {
-    const key = spanOf(Buffer.alloc(1024))
+    const key = new Span(Buffer.alloc(1024))
     key.end = 0
     let count = 0
     for (const _ of this.#db.getRange({ start: asKey(MARKER_KEY), end: asKey(storeStart(MAX_STORE)) })) {
       if (compareSpans(key, this.#key) >= 0) throw new Error('keys are out of order')
-      key.end = copySpan(this.#key, key.bytes, 0)
+      key.end = copySpan(this.#key, key, 0)
       unwrapStored(this.#key, this.#value)
       // A scan reads no key of the tree's upper pages, and a wrong one there hides entries from lookups.
       const whole = this.#key.bytes === this.#value.bytes ? this.#key : key
@@ -133,13 +132,6 @@ export class LmdbDisk implements Disk {
       `the state in ${this.#folder} is damaged, and will be rebuilt: ${messageOf(error)}`,
     )
   }
-}
-
-function point(span: Span, bytes: Buffer, start: number, end: number): Span {
-  span.bytes = bytes
-  span.start = start
-  span.end = end
-  return span
 }
 
 /** lmdb passes a key to `keyEncoder` as it is, but its types allow only its own kinds of key. */

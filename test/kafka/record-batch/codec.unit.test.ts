@@ -76,7 +76,7 @@ describe('one batch', () => {
           const cursor = readBatch(reseal(batch)).open(0)
           while (cursor.next()) {
             expect(cursor.valueEnd).toBeLessThan(cursor.bytes.length)
-            cursor.headersAt(cursor.valueEnd)
+            cursor.keepHeaders()()
           }
         } catch (error) {
           expect(error).toBeInstanceOf(Halt)

@@ -1,4 +1,5 @@
 import { readTable } from '../../../src/postgres/catalog.ts'
+import { encodeArray } from '../../../src/postgres/columns/wire.ts'
 import { uniqueName } from '../../support/unique-name.ts'
 
 /** A table with one column of `type`, to check values against and write them to. */
@@ -12,8 +13,8 @@ export async function probe(sql, type) {
     await sql.query(`truncate ${table} restart identity`)
     const rows = values.map((value) => [null, column.check(value)])
     await sql.query(
-      `insert into ${table} (v) select ${column.cast('u.c0')} from unnest($1::${column.arrayType}) as u(c0)`,
-      [column.encode(rows, 1)],
+      `insert into ${table} (v) select ${column.cast('u.c0')} from unnest($1::${column.wire.name}[]) as u(c0)`,
+      [encodeArray(column.wire, rows, 1)],
     )
     return (await sql.query(`select ${expression} as result from ${table} order by n`)).rows.map(
       (row) => row.result,

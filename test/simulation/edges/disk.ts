@@ -1,7 +1,9 @@
 import { Trouble } from '../../../src/error.ts'
+import { ByteWriter } from '../../../src/state/byte-writer.ts'
 import { NO_COMMIT } from '../../../src/state/commit-id.ts'
 import type { Disk, Marker } from '../../../src/state/disk.ts'
-import { EntryReader, EntryWriter, type Span, spanOf } from '../../../src/state/entries.ts'
+import { EntryReader, writeEntry } from '../../../src/state/entries.ts'
+import { Span } from '../../../src/state/span.ts'
 import type { Process } from '../world/process.ts'
 import type { World } from '../world/world.ts'
 
@@ -33,7 +35,7 @@ export class FakeDisk implements Disk {
   get(key: Span): Span | undefined {
     this.#read(0.0005)
     const value = this.#folder.entries.get(textOf(key))
-    return value && spanOf(value)
+    return value && new Span(value)
   }
 
   write(entries: Buffer, marker: Marker, append: boolean): void {
@@ -67,10 +69,10 @@ export class FakeDisk implements Disk {
     const prefix = String.fromCharCode(store >> 8, store & 0xff)
     const from = after?.toString('latin1') ?? ''
     const keys = [...this.#folder.entries.keys()].filter((key) => key.startsWith(prefix) && key > from)
-    const entries = new EntryWriter(1024)
+    const entries = new ByteWriter(1024)
     for (const key of keys.sort()) {
       const next = Buffer.from(key, 'latin1')
-      entries.add(spanOf(next), spanOf(this.#folder.entries.get(key)!))
+      writeEntry(entries, new Span(next), new Span(this.#folder.entries.get(key)!))
       if (entries.length >= maxBytes) return { entries: entries.finish(), next }
     }
     return { entries: entries.finish(), next: null }

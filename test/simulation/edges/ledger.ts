@@ -19,7 +19,7 @@ import type { Process } from '../world/process.ts'
 import type { World } from '../world/world.ts'
 import type { Database, Update } from './database.ts'
 import { Link } from './link.ts'
-import { type FakeRow, FakeSink } from './sink.ts'
+import { type FakeRow, type FakeRows, FakeSink } from './sink.ts'
 import { copyRow, recordAfter, type TaskRecord } from './task-record.ts'
 import type { Transaction } from './transaction.ts'
 
@@ -163,7 +163,7 @@ export class FakeLedger implements Ledger {
     const before = this.#record(batch.row.task)
     const after = recordAfter(before, batch)
     const update: Update = { before, after, writes: [], deadLetters: [...batch.deadLetters] }
-    for (const [sink, rows] of batch.rows as Map<FakeSink, FakeRow[]>) {
+    for (const [sink, { list: rows }] of batch.rows as Map<FakeSink, FakeRows>) {
       if (rows.length > 0) this.#checkGrant()
       for (const row of rows) {
         if (!row.rejected) update.writes.push(row.write)

@@ -1,0 +1,85 @@
+import type { Columns, SinkStep } from '../../dsl/graph.ts'
+import type { RowBuffer, Rows, SourceRecord } from '../../engine/ports/sink.ts'
+import { ByteWriter } from '../../state/byte-writer.ts'
+import { Entry } from '../../state/entries.ts'
+import { EntryTable } from '../../state/entry-table.ts'
+import { DELETES, flagsOf, mergeRows, WHOLE } from './row-bytes.ts'
+import { RowEncoder } from './row-encoder.ts'
+import type { TableSink } from './table-sink.ts'
+
+const FIRST_BYTES = 256
+
+export interface TableRows extends Rows {
+  entries: Buffer
+  /** Merged rows have one entry for each key, in key order. Others are in the order in which they take effect. */
+  isMerged: boolean
+  /** One for each row, or none. */
+  origins: SourceRecord[]
+}
+
+/** Holds one task's rows for one table as bytes. */
+export class TableBuffer implements RowBuffer {
+  readonly #sink: TableSink
+  readonly #encoder: RowEncoder
+  readonly #merged = new EntryTable()
+  /** The rows that are kept unmerged, and after them those of the running unit. */
+  #list = new ByteWriter(FIRST_BYTES)
+  #keptBytes = 0
+  #origins: SourceRecord[] = []
+  #count = 0
+  readonly #row = new Entry()
+
+  constructor(sink: TableSink) {
+    this.#sink = sink
+    this.#encoder = new RowEncoder(sink)
+  }
+
+  get bytes(): number {
+    return this.#keptBytes + this.#merged.bytes
+  }
+
+  stage(step: SinkStep, key: unknown, columns: Columns | null): void {
+    this.#encoder.encode(this.#list, step, key, columns)
+  }
+
+  keep(origin: SourceRecord | undefined): void {
+    const list = this.#list
+    const merges = origin === undefined && this.#sink.isKeyExact
+    for (let at = this.#keptBytes; at < list.length; at = this.#row.value.end) {
+      const row = this.#row.read(list, at)
+      if (merges) this.#merge(row)
+      else this.#count++
+      if (origin !== undefined) this.#origins.push(origin)
+    }
+    if (merges) this.undo()
+    else this.#keptBytes = list.length
+  }
+
+  undo(): void {
+    this.#list.length = this.#keptBytes
+  }
+
+  drain(): TableRows {
+    const isMerged = this.#keptBytes === 0
+    const entries = isMerged ? this.#merged.drain() : this.#list.finish()
+    const rows = { count: this.#count, entries, isMerged, origins: this.#origins }
+    if (isMerged) this.#merged.clear()
+    else this.#list = new ByteWriter(this.#keptBytes)
+    this.#origins = []
+    this.#count = this.#keptBytes = 0
+    return rows
+  }
+
+  #merge({ key, value }: Entry): void {
+    const merged = this.#merged
+    const at = merged.find(key)
+    if (at === 0) {
+      this.#count++
+      merged.set(merged.add(key, value), value)
+      return
+    }
+    const earlier = merged.valueAt(at)
+    const replaces = flagsOf(value) & WHOLE && !(flagsOf(earlier) & DELETES)
+    merged.set(at, replaces ? value : mergeRows(earlier, value))
+  }
+}

@@ -1,0 +1,101 @@
+import { ByteWriter } from './byte-writer.ts'
+import type { Disk } from './disk.ts'
+import { EntryTable } from './entry-table.ts'
+import { keyBytes } from './key.ts'
+import { Span } from './span.ts'
+
+/** A write of the running unit. The value that it replaced ends at `savedEnd` of the saved bytes. */
+interface Write {
+  store: number
+  key: string
+  savedEnd: number
+}
+
+/**
+ * A task's write-back cache over its disk, in two generations. Nothing is evicted key by key: the young
+ * generation holds the open batch's changes, and `age` drops the old one whole.
+ */
+export class Cache {
+  readonly #disk: Disk
+  #young = new EntryTable()
+  #old = new EntryTable()
+  // A read is mostly followed by a write of the same key, which then needs no second lookup.
+  #lastStore = 0
+  #lastKey = ''
+  #lastAt = 0
+  readonly #writes: Write[] = []
+  readonly #saved = new ByteWriter(256)
+
+  constructor(disk: Disk) {
+    this.#disk = disk
+  }
+
+  /** The memory that the young generation takes. */
+  get bytes(): number {
+    return this.#young.bytes
+  }
+
+  /** The size of what `drain` would give. */
+  get changedBytes(): number {
+    return this.#young.changedBytes
+  }
+
+  /** Empty where the key has no value. Valid until the next call. */
+  get(store: number, key: string): Span {
+    const at = this.#locate(store, key)
+    return this.#young.valueAt(at)
+  }
+
+  put(store: number, key: string, value: Span): void {
+    this.#saved.append(this.get(store, key))
+    this.#writes.push({ store, key, savedEnd: this.#saved.length })
+    this.#lastAt = this.#young.set(this.#lastAt, value)
+  }
+
+  /** Keeps the running unit's writes. */
+  keep(): void {
+    while (this.#writes.length > 0) this.#writes.pop()
+    this.#saved.length = 0
+  }
+
+  /** Takes the running unit's writes back. */
+  undo(): void {
+    for (let write = this.#writes.pop(); write !== undefined; write = this.#writes.pop()) {
+      const before = new Span().within(this.#saved, this.#writes.at(-1)?.savedEnd ?? 0, write.savedEnd)
+      this.#lastAt = this.#young.set(this.#locate(write.store, write.key), before)
+    }
+    this.#saved.length = 0
+  }
+
+  /** What has been written since the last call, as entries in key order. */
+  drain(): Buffer {
+    return this.#young.drain()
+  }
+
+  /**
+   * Drops the old generation, and makes the young one old. Call it only straight after `drain`, and read
+   * nothing more until all that was drained before that is on the disk.
+   */
+  age(): void {
+    const dropped = this.#old
+    dropped.clear()
+    this.#old = this.#young
+    this.#young = dropped
+    this.#lastStore = 0
+  }
+
+  /** The position of the key in the young generation, into which it is brought if need be. */
+  #locate(store: number, text: string): number {
+    if (store === this.#lastStore && text === this.#lastKey) return this.#lastAt
+    const key = keyBytes(store, text)
+    this.#lastAt = this.#young.find(key) || this.#young.add(key, this.#fetch(key))
+    this.#lastStore = store
+    this.#lastKey = text
+    return this.#lastAt
+  }
+
+  #fetch(key: Span): Span | undefined {
+    const at = this.#old.find(key)
+    return at === 0 ? this.#disk.get(key) : this.#old.valueAt(at)
+  }
+}

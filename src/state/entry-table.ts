@@ -1,0 +1,171 @@
+import { randomInt } from 'node:crypto'
+import { ByteWriter } from './byte-writer.ts'
+import { ENTRY_HEADER_BYTES, Entry, writeEntry } from './entries.ts'
+import { sortEntries } from './sort-entries.ts'
+import { copySpan, equalBytes, hashSpan, Span } from './span.ts'
+
+/** Differs by process, so that no input can be made to collide. No result depends on it. */
+const SEED = randomInt(2 ** 31)
+/** Before each entry stands the room for its value, doubled, plus `CHANGED`. */
+const ROOM_BYTES = 4
+const CHANGED = 1
+/** Lets a small number grow by a few bytes without moving its entry. */
+const SPARE_BYTES = 4
+const FIRST_SLOTS = 16
+const FIRST_BYTES = 256
+const NO_VALUE = new Span()
+
+/**
+ * A hash table from bytes to bytes, outside the heap. Against a `Map` of objects it takes a third of the memory
+ * and of the cache misses, and costs the collector nothing. Entries are named by position, and are not removed.
+ */
+export class EntryTable {
+  /** The size of the entries that `drain` would give. */
+  changedBytes = 0
+  #arena = new ByteWriter(FIRST_BYTES)
+  /** Pairs of a hash and a position, probed linearly. Position 0 marks a free slot. */
+  #slots = new Int32Array(2 * FIRST_SLOTS)
+  #count = 0
+  #changed: number[] = []
+  // The slot at which the last `find` ended, and its hash.
+  #slot = 0
+  #hash = 0
+  readonly #entry = new Entry()
+  readonly #value = new Span()
+
+  /** About how much memory it takes. */
+  get bytes(): number {
+    return this.#arena.length + 16 * this.#count
+  }
+
+  /** The position of the key's entry, or 0. */
+  find(key: Span): number {
+    const slots = this.#slots
+    const mask = slots.length - 2
+    const hash = hashSpan(key, SEED)
+    this.#hash = hash
+    for (let slot = (hash << 1) & mask; ; slot = (slot + 2) & mask) {
+      const at = slots[slot + 1]!
+      if (at === 0 || (slots[slot] === hash && this.#hasKey(at, key))) {
+        this.#slot = slot
+        return at
+      }
+    }
+  }
+
+  /** Adds the key that the last `find` missed, as unchanged, and gives its position. */
+  add(key: Span, value: Span = NO_VALUE): number {
+    const at = this.#append(key, value, value.length + SPARE_BYTES)
+    this.#slots[this.#slot] = this.#hash
+    if (++this.#count * 3 > this.#slots.length) this.#growSlots()
+    return at
+  }
+
+  /** Valid until the next call. */
+  valueAt(at: number): Span {
+    const arena = this.#arena
+    const start = at + ENTRY_HEADER_BYTES + arena.view.getUint32(at, true)
+    return this.#value.within(arena, start, start + arena.view.getUint32(at + 4, true))
+  }
+
+  /** Changes an entry's value, and gives the position that it has now. */
+  set(position: number, value: Span): number {
+    const arena = this.#arena
+    const room = arena.view.getUint32(position - ROOM_BYTES, true)
+    const keyEnd = position + ENTRY_HEADER_BYTES + arena.view.getUint32(position, true)
+    const wasChanged = (room & CHANGED) !== 0
+    this.changedBytes +=
+      value.length + (wasChanged ? -arena.view.getUint32(position + 4, true) : keyEnd - position)
+    if (value.length > room >>> 1) return this.#move(position, value)
+    arena.view.setUint32(position + 4, value.length, true)
+    copySpan(value, arena, keyEnd)
+    if (!wasChanged) this.#mark(position)
+    return position
+  }
+
+  /** The entries that have been set since the last call, in key order. */
+  drain(): Buffer {
+    const { view } = this.#arena
+    const positions = new Uint32Array(this.#changed.length)
+    let count = 0
+    for (const at of this.#changed) if (this.#unmark(at)) positions[count++] = at
+    sortEntries(view, positions.subarray(0, count))
+    const entries = new ByteWriter(this.changedBytes)
+    for (let i = 0; i < count; i++) {
+      const { key, value } = this.#entry.read(this.#arena, positions[i]!)
+      writeEntry(entries, key, value)
+    }
+    this.#changed = []
+    this.changedBytes = 0
+    return entries.finish()
+  }
+
+  /** Empties a table that has been drained. It keeps its memory if it made good use of it. */
+  clear(): void {
+    if (this.#arena.length * 4 < this.#arena.bytes.length)
+      this.#arena = new ByteWriter(this.#arena.length + FIRST_BYTES)
+    if (this.#count * 16 < this.#slots.length) this.#slots = new Int32Array(2 * FIRST_SLOTS)
+    else this.#slots.fill(0)
+    this.#arena.length = 0
+    this.#count = 0
+  }
+
+  #hasKey(at: number, key: Span): boolean {
+    const { view } = this.#arena
+    const length = view.getUint32(at, true)
+    return length === key.length && equalBytes(view, at + ENTRY_HEADER_BYTES, key.view, key.start, length)
+  }
+
+  /** Writes an entry at the end, for the slot at which the last `find` ended. */
+  #append(key: Span, value: Span, room: number): number {
+    const arena = this.#arena
+    arena.reserve(ROOM_BYTES + ENTRY_HEADER_BYTES + key.length + room)
+    arena.view.setUint32(arena.length, room * 2, true)
+    arena.length += ROOM_BYTES
+    const at = arena.length
+    writeEntry(arena, key, value)
+    arena.length += room - value.length
+    this.#slots[this.#slot + 1] = at
+    return at
+  }
+
+  #move(position: number, value: Span): number {
+    const arena = this.#arena
+    const { key, value: stored } = this.#entry.read(arena, position)
+    const isLast = stored.start + (arena.view.getUint32(position - ROOM_BYTES, true) >>> 1) === arena.length
+    this.#unmark(position)
+    this.find(key)
+    // The last entry grows where it is. Any other leaves a hole, so it takes room for the next growth too.
+    if (isLast) arena.length = position - ROOM_BYTES
+    const at = this.#append(key, value, value.length + SPARE_BYTES + (isLast ? 0 : value.length >> 1))
+    this.#mark(at)
+    return at
+  }
+
+  #mark(at: number): void {
+    this.#arena.bytes[at - ROOM_BYTES]! |= CHANGED
+    this.#changed.push(at)
+  }
+
+  /** Returns whether the entry was marked as changed. */
+  #unmark(at: number): boolean {
+    const { bytes } = this.#arena
+    const room = bytes[at - ROOM_BYTES]!
+    bytes[at - ROOM_BYTES] = room & ~CHANGED
+    return (room & CHANGED) !== 0
+  }
+
+  #growSlots(): void {
+    const old = this.#slots
+    const slots = new Int32Array(2 * old.length)
+    const mask = slots.length - 2
+    for (let from = 0; from < old.length; from += 2) {
+      if (old[from + 1] === 0) continue
+      let slot = (old[from]! << 1) & mask
+      while (slots[slot + 1] !== 0) slot = (slot + 2) & mask
+      slots[slot] = old[from]!
+      slots[slot + 1] = old[from + 1]!
+    }
+    this.#slots = slots
+  }
+}

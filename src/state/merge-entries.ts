@@ -1,0 +1,66 @@
+import { ByteWriter } from './byte-writer.ts'
+import { Entry, EntryReader, writeEntry } from './entries.ts'
+import { compareSpans, Span } from './span.ts'
+
+/** Folds the values of one key. The result must stay valid until it has been passed back in as `earlier`. */
+export type Combine = (earlier: Span, later: Span) => Span
+
+interface Run {
+  reader: EntryReader
+  age: number
+}
+
+/** Visits each key of several sorted runs once, in order. The values of a key are folded in the runs' order. */
+export function mergeRuns(runs: Buffer[], combine: Combine, visit: (key: Span, value: Span) => void): void {
+  // A binary heap, with the run whose entry comes next at its top.
+  const heap = runs
+    .map((run, age) => ({ reader: new EntryReader(run), age }))
+    .filter((run) => run.reader.next())
+  heap.sort(compareRuns)
+  const first = new Entry()
+  const later = new Span()
+  while (heap.length > 0) {
+    const { key, value } = heap[0]!.reader
+    first.key.within(key, key.start, key.end)
+    let folded = first.value.within(value, value.start, value.end)
+    for (
+      advance(heap);
+      heap.length > 0 && compareSpans(heap[0]!.reader.key, first.key) === 0;
+      advance(heap)
+    ) {
+      const { value } = heap[0]!.reader
+      folded = combine(folded, later.within(value, value.start, value.end))
+    }
+    visit(first.key, folded)
+  }
+}
+
+/** Merges changelog blobs, oldest first, into one in which each key has its newest value. */
+export function mergeEntries(blobs: Buffer[]): Buffer {
+  if (blobs.length === 1) return blobs[0]!
+  const merged = new ByteWriter(blobs.reduce((bytes, blob) => bytes + blob.length, 0))
+  mergeRuns(
+    blobs,
+    (_, later) => later,
+    (key, value) => writeEntry(merged, key, value),
+  )
+  return merged.finish()
+}
+
+function compareRuns(a: Run, b: Run): number {
+  return compareSpans(a.reader.key, b.reader.key) || a.age - b.age
+}
+
+/** Moves the top run on by one entry, and sinks it to its new place. */
+function advance(heap: Run[]): void {
+  const run = heap[0]!.reader.next() ? heap[0]! : heap.pop()!
+  if (heap.length === 0) return
+  let at = 0
+  for (let child = 1; child < heap.length; child = 2 * at + 1) {
+    if (child + 1 < heap.length && compareRuns(heap[child + 1]!, heap[child]!) < 0) child++
+    if (compareRuns(run, heap[child]!) < 0) break
+    heap[at] = heap[child]!
+    at = child
+  }
+  heap[at] = run
+}

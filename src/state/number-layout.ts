@@ -1,0 +1,70 @@
+import { pack, unpack } from 'msgpackr'
+import { equalBytes, Span } from './span.ts'
+
+const MAX_FIELDS = 64
+const HEADER_BYTES = 2
+
+/**
+ * Encodes plain objects that have just these properties, all numbers, as most totals do. It is five times as
+ * fast as MessagePack, and a value keeps its size, so it is updated in place. The bytes are
+ *   the first byte | count (uint8) | the numbers (float64 LE) | the names, as a MessagePack array
+ */
+export class NumberLayout {
+  readonly #names: string[]
+  readonly #template: Record<string, number>
+  readonly #encoded: Span
+  readonly #namesAt: number
+
+  constructor(firstByte: number, names: string[]) {
+    const packed = pack(names)
+    this.#names = names
+    this.#template = Object.fromEntries(names.map((name) => [name, 0]))
+    this.#namesAt = HEADER_BYTES + 8 * names.length
+    this.#encoded = new Span(Buffer.alloc(this.#namesAt + packed.length))
+    this.#encoded.bytes.set([firstByte, names.length])
+    this.#encoded.bytes.set(packed, this.#namesAt)
+  }
+
+  /** The names of a storable value that has such a layout. */
+  static namesOf(value: unknown): string[] | undefined {
+    if (typeof value !== 'object' || value?.constructor !== Object) return undefined
+    const names = Object.keys(value)
+    const fits =
+      names.length <= MAX_FIELDS && Object.values(value).every((field) => typeof field === 'number')
+    return fits ? names : undefined
+  }
+
+  /** The layout that wrote these bytes. */
+  static of({ bytes, view, start, end }: Span): NumberLayout {
+    const names = unpack(bytes.subarray(start + HEADER_BYTES + 8 * view.getUint8(start + 1), end))
+    return new NumberLayout(view.getUint8(start), names)
+  }
+
+  /** Gives nothing for a value of another layout. The result is valid until the next call. */
+  encode(value: unknown): Span | undefined {
+    if (typeof value !== 'object' || value?.constructor !== Object) return undefined
+    const names = this.#names
+    const { view } = this.#encoded
+    let count = 0
+    for (const name in value) {
+      const field = (value as Record<string, unknown>)[name]
+      if (name !== names[count] || typeof field !== 'number') return undefined
+      // Adding zero turns -0 into 0, as MessagePack does.
+      view.setFloat64(HEADER_BYTES + 8 * count++, field + 0, true)
+    }
+    return count === names.length ? this.#encoded : undefined
+  }
+
+  /** Gives nothing for the bytes of another layout. */
+  decode({ view, start, end }: Span): object | undefined {
+    const own = this.#encoded
+    const namesAt = this.#namesAt
+    if (end - start !== own.end || view.getUint16(start) !== own.view.getUint16(0)) return undefined
+    if (!equalBytes(view, start + namesAt, own.view, namesAt, own.end - namesAt)) return undefined
+    const names = this.#names
+    const value = { ...this.#template }
+    for (let i = 0; i < names.length; i++)
+      value[names[i]!] = view.getFloat64(start + HEADER_BYTES + 8 * i, true)
+    return value
+  }
+}
