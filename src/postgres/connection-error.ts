@@ -13,8 +13,10 @@ export function connectionError(error: unknown, server: string): MillraceError |
   const state = isServerError(error) ? error.code : undefined
   // PgBouncer reports a refused login as a protocol violation, and `pg` a missing password by itself.
   if (state?.startsWith('28') || /authentication failed|^SASL: /.test(cause)) {
-    const message = `Postgres at ${server} refused the login: ${cause}. Check the user and the password`
-    return new MillraceError('POSTGRES_LOGIN', message)
+    return new MillraceError(
+      'POSTGRES_LOGIN',
+      `Postgres at ${server} refused the login: ${loginFault(cause)}`,
+    )
   }
   if (state === '3D000') {
     return new MillraceError(
@@ -27,7 +29,27 @@ export function connectionError(error: unknown, server: string): MillraceError |
     return new MillraceError('POSTGRES_TLS', message)
   }
   if (state !== undefined && !AWAY.test(state)) return undefined
-  return new Unreachable('POSTGRES_UNREACHABLE', `Postgres at ${server} is not available: ${cause}`)
+  return new Unreachable(...unavailable(server, cause))
+}
+
+/** The server is read-only or silent, as a primary is after a failover. Other connections to it are no better. */
+export class Deposed extends Unreachable {
+  constructor(server: string, cause: string) {
+    super(...unavailable(server, cause))
+  }
+}
+
+function unavailable(server: string, cause: string): [code: string, message: string] {
+  return ['POSTGRES_UNREACHABLE', `Postgres at ${server} is not available: ${cause}`]
+}
+
+function loginFault(cause: string): string {
+  if (cause.includes('client password must be')) {
+    return 'no password is given. Put it in DATABASE_URL, or name its file in DATABASE_PASSWORD_FILE'
+  }
+  if (cause.includes('pg_hba.conf'))
+    return `${cause}. Check sslmode in DATABASE_URL, and the server's pg_hba.conf`
+  return `${cause}. Check the user and the password`
 }
 
 function isCutOff(error: unknown): boolean {

@@ -1,50 +1,25 @@
 import pLimit, { type LimitFunction } from 'p-limit'
-import pg from 'pg'
-import { parse, toClientConfig } from 'pg-connection-string'
 import { MillraceError } from '../error.ts'
-import { readSecret } from '../secret.ts'
-import { connectionError } from './connection-error.ts'
+import { Connection, type PostgresSettings } from './connection.ts'
 import type { Database, Parameter, SqlResult, Transaction } from './sql.ts'
 
-export interface PostgresSettings {
-  url: string
-  /** Holds the password, and is read for each connection. */
-  passwordFile?: string | undefined
-}
+export type { PostgresSettings }
 
-const CONNECT_MS = 10_000
-/** Longer than any timeout on the server, so it only ends the wait on a link that has died in silence. */
-const SILENCE_MS = 150_000
-
-const types = new pg.TypeOverrides()
-types.setTypeParser(pg.types.builtins.INT8, Number)
-
-/** A fixed number of connections to Postgres. Nothing is left on one between transactions. */
+/**
+ * A fixed number of connections to Postgres. Nothing is left on one between transactions. `pg`'s own pool
+ * would read certificates only once, and cannot cut a connection that is in use.
+ */
 export class Pool implements Database {
-  readonly #pool: pg.Pool
-  readonly #server: string
+  readonly #settings: PostgresSettings
   readonly #free: LimitFunction
+  readonly #open = new Set<Connection>()
+  /** They take turns, so that `check` comes to each. */
+  readonly #idle: Connection[] = []
+  #isClosed = false
 
-  constructor({ url, passwordFile }: PostgresSettings, connections: number) {
-    const config = toClientConfig(parse(url))
-    this.#server = `${config.host || 'localhost'}:${config.port ?? 5432}`
-    // The pool's own timeout would also count the wait for a free connection.
+  constructor(settings: PostgresSettings, connections: number) {
+    this.#settings = settings
     this.#free = pLimit(connections)
-    this.#pool = new pg.Pool({
-      application_name: 'millrace',
-      ...config,
-      ...(passwordFile && { password: () => readSecret({ file: passwordFile }) }),
-      max: connections,
-      idleTimeoutMillis: 0,
-      connectionTimeoutMillis: CONNECT_MS,
-      keepAlive: true,
-      keepAliveInitialDelayMillis: CONNECT_MS,
-      pipeline: true,
-      types,
-    })
-    // A broken connection also fails the next statement on it, and that is where it is handled.
-    this.#pool.on('error', () => {})
-    this.#pool.on('connect', (client) => client.on('error', () => {}))
   }
 
   query<Row>(text: string, parameters?: Parameter[]): Promise<SqlResult<Row>> {
@@ -60,63 +35,51 @@ export class Pool implements Database {
         await connection.commit()
         return result
       } catch (error) {
-        if (!connection.isBroken) await connection.query('rollback').catch(() => {})
+        if (!connection.broken) await connection.query('rollback').catch(() => {})
         throw error
       }
     })
   }
 
-  close(): Promise<void> {
-    return this.#pool.end()
+  check(): Promise<void> {
+    return this.#use((connection) => connection.check())
+  }
+
+  cut(cause: MillraceError): void {
+    for (const connection of this.#open) connection.cut(cause)
+  }
+
+  /** Connections that are in use close when their work is done. */
+  async close(): Promise<void> {
+    this.#isClosed = true
+    await Promise.all(this.#idle.splice(0).map((connection) => this.#discard(connection)))
   }
 
   #use<T>(work: (connection: Connection) => Promise<T>): Promise<T> {
     return this.#free(async () => {
-      const client = await this.#pool.connect().catch((error) => {
-        throw connectionError(error, this.#server) ?? error
-      })
-      const connection = new Connection(client, this.#server)
+      const connection = await this.#take()
       try {
         return await work(connection)
       } finally {
-        client.release(connection.isBroken)
+        if (connection.broken || this.#isClosed) void this.#discard(connection)
+        else this.#idle.push(connection)
       }
     })
   }
-}
 
-class Connection implements Transaction {
-  isBroken = false
-  readonly #client: pg.PoolClient
-  readonly #server: string
-
-  constructor(client: pg.PoolClient, server: string) {
-    this.#client = client
-    this.#server = server
-  }
-
-  async query<Row>(text: string, values: Parameter[] = []): Promise<SqlResult<Row>> {
-    const { rows, rowCount } = await this.#run({ text, values, query_timeout: SILENCE_MS })
-    return { rows, count: rowCount ?? 0 }
-  }
-
-  async script(text: string): Promise<void> {
-    await this.#run({ text })
-  }
-
-  async commit(): Promise<void> {
-    const { command } = await this.#run({ text: 'commit', query_timeout: SILENCE_MS })
-    if (command !== 'COMMIT')
-      throw new MillraceError('POSTGRES_ERROR', 'Postgres rolled the transaction back')
-  }
-
-  async #run(query: pg.QueryConfig & { query_timeout?: number }): Promise<pg.QueryResult> {
-    try {
-      return await this.#client.query(query)
-    } catch (error) {
-      const lost = connectionError(error, this.#server)
-      this.isBroken ||= lost !== undefined
-      throw lost ?? error
+  async #take(): Promise<Connection> {
+    if (this.#isClosed) throw new MillraceError('POSTGRES_CLOSED', 'the connections to Postgres are closed')
+    for (let idle = this.#idle.shift(); idle !== undefined; idle = this.#idle.shift()) {
+      if (!idle.broken) return idle
+      void this.#discard(idle)
     }
+    const connection = await Connection.open(this.#settings)
+    this.#open.add(connection)
+    return connection
+  }
+
+  async #discard(connection: Connection): Promise<void> {
+    this.#open.delete(connection)
+    if (!connection.broken) await connection.close()
   }
 }

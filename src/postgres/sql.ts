@@ -1,3 +1,5 @@
+import type { MillraceError } from '../error.ts'
+
 export interface SqlResult<Row> {
   rows: Row[]
   /** Rows that the statement changed. */
@@ -26,5 +28,9 @@ export interface Transaction extends Sql {
 export interface Database extends Sql {
   /** Commits once `work` has resolved, and rolls back if it throws. */
   transaction<T>(work: (transaction: Transaction) => Promise<T>): Promise<T>
+  /** Throws unless the server answers soon and takes writes. An embedded database has no need of it. */
+  check?(): Promise<void>
+  /** Cuts the connections that are open now, and fails their statements with `cause`. */
+  cut?(cause: MillraceError): void
   close(): Promise<void>
 }

@@ -4,6 +4,7 @@ import type { Sink } from '../../engine/ports/sink.ts'
 import type { Plan } from '../../plan/plan.ts'
 import type { TaskId } from '../../plan/task-id.ts'
 import type { CommitId } from '../../state/commit-id.ts'
+import { Deposed } from '../connection-error.ts'
 import { explain } from '../server-error.ts'
 import { Sinks } from '../sink/sinks.ts'
 import type { Database } from '../sql.ts'
@@ -47,7 +48,8 @@ export class PostgresLedger implements Ledger {
     return explained('read the catalog', this.#sinks.open(steps))
   }
 
-  rows(): Promise<TaskRow[]> {
+  async rows(): Promise<TaskRow[]> {
+    await explained('check the server', this.#checkServer())
     return explained('read tasks', readRows(this.#database, this.#application))
   }
 
@@ -87,6 +89,19 @@ export class PostgresLedger implements Ledger {
       'read a snapshot',
       readChunks(this.#database, this.#application, task, [snapshot, firstChunk]),
     )
+  }
+
+  /**
+   * A primary that has been replaced may go on serving stale reads, or may never answer a commit. Workers read
+   * their rows every few seconds, so this is where they learn of it and let go of that server.
+   */
+  async #checkServer(): Promise<void> {
+    try {
+      await this.#database.check?.()
+    } catch (error) {
+      if (error instanceof Deposed) for (const pool of [this.#database, this.#commits]) pool.cut?.(error)
+      throw error
+    }
   }
 }
 

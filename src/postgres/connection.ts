@@ -1,0 +1,130 @@
+import pg from 'pg'
+import { parse, toClientConfig } from 'pg-connection-string'
+import { MillraceError, messageOf } from '../error.ts'
+import { readSecret } from '../secret.ts'
+import { connectionError, Deposed } from './connection-error.ts'
+import type { Parameter, SqlResult, Transaction } from './sql.ts'
+
+export interface PostgresSettings {
+  url: string
+  /** Holds the password, and is read for each connection. */
+  passwordFile?: string | undefined
+}
+
+const CONNECT_MS = 10_000
+/** Longer than any timeout on the server, so it only ends the wait on a link that has died in silence. */
+const SILENCE_MS = 150_000
+/** For a statement that takes no lock and does no work. Behind a pooler, it may have to wait its turn. */
+const CHECK_MS = 15_000
+
+const types = new pg.TypeOverrides()
+types.setTypeParser(pg.types.builtins.INT8, Number)
+
+/** One connection to Postgres. Its password and certificates are read when it opens, so they may be rotated. */
+export class Connection implements Transaction {
+  readonly #client: pg.Client
+  readonly #server: string
+  #broken: MillraceError | undefined
+
+  private constructor(config: pg.ClientConfig) {
+    this.#client = new pg.Client({
+      application_name: 'millrace',
+      ...config,
+      connectionTimeoutMillis: CONNECT_MS,
+      keepAlive: true,
+      keepAliveInitialDelayMillis: CONNECT_MS,
+      pipeline: true,
+      types,
+    })
+    this.#server = `${this.#client.host}:${this.#client.port}`
+    this.#client.on('error', (error) => this.#failed(error))
+  }
+
+  static async open({ url, passwordFile }: PostgresSettings): Promise<Connection> {
+    const config = configOf(url)
+    if (passwordFile) config.password = await readSecret({ file: passwordFile })
+    const connection = new Connection(config)
+    try {
+      await connection.#client.connect()
+    } catch (error) {
+      // `pg` leaves the socket open when it gives up a login, and the server would keep a place for it.
+      connection.#client.connection.stream.destroy()
+      throw connection.#failed(error)
+    }
+    return connection
+  }
+
+  /** Why it can no longer be used, if so. */
+  get broken(): MillraceError | undefined {
+    return this.#broken
+  }
+
+  async query<Row>(text: string, values: Parameter[] = []): Promise<SqlResult<Row>> {
+    const { rows, rowCount } = await this.#runWithin(SILENCE_MS, { text, values })
+    return { rows, count: rowCount ?? 0 }
+  }
+
+  async script(text: string): Promise<void> {
+    await this.#run({ text })
+  }
+
+  async commit(): Promise<void> {
+    const { command } = await this.#runWithin(SILENCE_MS, { text: 'commit' })
+    if (command !== 'COMMIT')
+      throw new MillraceError('POSTGRES_ERROR', 'Postgres rolled the transaction back')
+  }
+
+  /** Throws, and breaks the connection, unless the server answers soon and takes writes. */
+  async check(): Promise<void> {
+    const { rows } = await this.#runWithin(CHECK_MS, { text: 'show transaction_read_only' })
+    if (rows[0].transaction_read_only === 'on') throw this.cut(new Deposed(this.#server, 'it is read-only'))
+  }
+
+  /** Fails every statement, sent or not, with the first cause that was given. Returns that cause. */
+  cut(cause: MillraceError): MillraceError {
+    this.#broken ??= cause
+    this.#client.connection.stream.destroy()
+    return this.#broken
+  }
+
+  close(): Promise<void> {
+    return this.#client.end()
+  }
+
+  async #runWithin(ms: number, query: pg.QueryConfig): Promise<pg.QueryResult> {
+    let isAnswered = false
+    const giveUp = (): void => {
+      if (!isAnswered) this.cut(new Deposed(this.#server, `no answer in ${ms / 1000} seconds`))
+    }
+    // Timers run before sockets are read, and after a slow callback the answer may be waiting there.
+    const timer = setTimeout(() => setImmediate(giveUp), ms)
+    try {
+      return await this.#run(query)
+    } finally {
+      isAnswered = true
+      clearTimeout(timer)
+    }
+  }
+
+  async #run(query: pg.QueryConfig): Promise<pg.QueryResult> {
+    try {
+      return await this.#client.query(query)
+    } catch (error) {
+      throw this.#failed(error)
+    }
+  }
+
+  #failed(error: unknown): unknown {
+    const lost = connectionError(error, this.#server)
+    return lost ? this.cut(lost) : error
+  }
+}
+
+/** `sslmode` has the meaning that it has for `psql`. */
+function configOf(url: string): pg.ClientConfig {
+  try {
+    return toClientConfig(parse(url, { useLibpqCompat: !/[?&]uselibpqcompat=/.test(url) }))
+  } catch (cause) {
+    throw new MillraceError('SETTING_INVALID', `DATABASE_URL cannot be used: ${messageOf(cause)}`)
+  }
+}
