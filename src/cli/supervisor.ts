@@ -18,7 +18,10 @@ export async function supervise(workers: number, untilCaughtUp: boolean, logger:
     // A worker also sees this if the supervisor is killed, so none is left behind.
     for (const child of children) if (child.connected) child.disconnect()
   }
-  onStopSignal(() => stopAll(0))
+  onStopSignal(() => {
+    stopAll(0)
+    for (const signal of ['SIGTERM', 'SIGINT'] as const) process.once(signal, () => killAll(children, signal))
+  })
 
   const keepRunning = async (): Promise<void> => {
     for (let starts = 1, failures = 0; exitCode === undefined; starts++) {
@@ -28,7 +31,9 @@ export async function supervise(workers: number, untilCaughtUp: boolean, logger:
       const [code, signal] = await once(child, 'exit')
       children.delete(child)
       // What stops the first start would stop them all. A later refusal must not take the others down.
-      if (code === EXIT.refused && (starts === 1 || untilCaughtUp)) return stopAll(code)
+      if (code === EXIT.refused && starts === 1) return stopAll(code)
+      // A run that is meant to end must not repeat a halt or a crash for ever.
+      if (untilCaughtUp && (code === EXIT.refused || code === EXIT.crashed)) return stopAll(code)
       if (exitCode !== undefined || (code === 0 && untilCaughtUp)) return
       failures = performance.now() - startedAt > SETTLED_MS ? 0 : failures + 1
       logger.warn({ worker: child.pid, code, signal }, 'a worker has ended, and is started again')
@@ -37,4 +42,10 @@ export async function supervise(workers: number, untilCaughtUp: boolean, logger:
   }
   await Promise.all(Array.from({ length: workers }, keepRunning))
   return exitCode ?? 0
+}
+
+/** A second signal ends the supervisor at once. A worker that is stuck in a callback would outlive it. */
+function killAll(children: Set<ChildProcess>, signal: NodeJS.Signals): void {
+  for (const child of children) child.kill('SIGKILL')
+  process.removeAllListeners(signal).kill(process.pid, signal)
 }

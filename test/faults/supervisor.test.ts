@@ -1,8 +1,9 @@
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { eventually } from '../support/eventually.ts'
 import { processTree } from '../support/process-tree.ts'
 import { run } from '../support/run.ts'
 import { freshJob } from './fresh-job.ts'
+import { claims } from './owners.ts'
 
 const CONNECTIONS =
   "select from pg_stat_activity where datname = current_database() and application_name = 'millrace'"
@@ -51,6 +52,27 @@ test('workers do not outlive a supervisor that is killed', async () => {
   await eventually(async () => expect(await alive(workers)).toEqual([]))
   job.restart(supervisor)
   await job.finish()
+})
+
+test('a second SIGTERM ends the supervisor, and a worker that is stuck in a callback', async () => {
+  const job = await freshJob({ partitions: 2, env: { MILLRACE_STUCK_AFTER: '2s' } })
+  const supervisor = job.start({}, ['--workers', '2'])
+  await supervisor.until(() => claimants(supervisor).length === 2)
+  const workers = claimants(supervisor)
+  onTestFinished(async () => {
+    for (const pid of await alive(workers)) process.kill(pid, 'SIGKILL')
+  })
+  const { length: claimed } = claims(supervisor)
+  await job.traffic.send((partition) => partition, 3_600_000)
+  // The task moves only once its worker is stuck.
+  await supervisor.until(() => claims(supervisor).length > claimed)
+
+  await eventually(() => {
+    if (supervisor.running) supervisor.signal('SIGTERM')
+    return !supervisor.running
+  })
+  expect(await supervisor.exited).toBe('SIGTERM')
+  await eventually(async () => expect(await alive(workers)).toEqual([]))
 })
 
 test('what refuses one worker at the start ends the supervisor with its message', async () => {
