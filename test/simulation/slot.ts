@@ -90,9 +90,11 @@ export class Slot {
   #restartLater(cause: Fault | undefined): void {
     const { world, database } = this.#cluster
     this.instance = undefined
-    // The worst moment for a failover: the disk holds a part of the commit that is lost.
-    const isHalfWritten = cause?.startsWith('crash in a half') && world.weather.faults.has('ledger failover')
-    if (isHalfWritten && world.random.chance(0.6)) database.failOver(world.random.integer(1, 3), 10)
+    // The worst moment for a failover: the disk holds all or a part of what is lost, and nobody is told.
+    const chance = cause?.match(/half-applied|snapshot/) ? 0.6 : 0.2
+    if (cause && world.weather.faults.has('ledger failover') && world.random.chance(chance)) {
+      database.failOver(world.random.integer(1, 4), 10)
+    }
     world.timeline.after(world.random.spread(20, 6000), () => this.isWanted && this.start())
   }
 

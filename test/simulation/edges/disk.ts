@@ -60,6 +60,7 @@ export class FakeDisk implements Disk {
 
     if (append && marker.at !== null) world.count('snapshot loaded')
     if (marker.at === null) this.#process.mayCrash('crash in a half-loaded snapshot', 0.08)
+    else if (append) this.#process.mayCrash('crash just after loading a snapshot', 0.2)
     else if (isPartial) this.#process.mayCrash('crash in a half-applied commit', 0.25)
     else this.#process.mayCrash('crash between disk transactions', 0.01)
   }

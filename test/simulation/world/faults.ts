@@ -7,6 +7,7 @@ export const FAULTS = [
   'crash between disk transactions',
   'crash in a half-applied commit',
   'crash in a half-loaded snapshot',
+  'crash just after loading a snapshot',
   'machine vanishes',
   'freeze',
   'freeze at a call',
