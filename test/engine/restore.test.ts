@@ -1,15 +1,17 @@
 import { expect, test } from 'vitest'
 import { restore } from '../../src/engine/restore.ts'
+import { ByteWriter } from '../../src/state/byte-writer.ts'
 import { NO_COMMIT, sequenceOf } from '../../src/state/commit-id.ts'
-import { EntryWriter, spanOf } from '../../src/state/entries.ts'
+import { writeEntry } from '../../src/state/entries.ts'
 import { Replica } from '../../src/state/replica.ts'
+import { Span } from '../../src/state/span.ts'
 import { FakeDisks } from '../simulation/edges/disks.ts'
 import { rig, TASK } from './rig.ts'
 
 function entriesOf(values) {
-  const entries = new EntryWriter(64)
+  const entries = new ByteWriter(64)
   for (const [key, value] of Object.entries(values))
-    entries.add(spanOf(Buffer.from(key)), spanOf(Buffer.from(value)))
+    writeEntry(entries, new Span(Buffer.from(key)), new Span(Buffer.from(value)))
   return entries.finish()
 }
 

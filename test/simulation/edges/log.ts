@@ -21,7 +21,7 @@ export class Partition {
   readonly input: PartitionInput
   /** `<topic>/<partition>`. */
   readonly name: string
-  readonly stored: { batch: InputBatch | undefined; next: number }[] = []
+  readonly stored: { batch: Buffer | undefined; next: number }[] = []
   /** Open subscriptions, with the process of each. */
   readonly readers = new Map<Subscription, Process>()
   end = 0
@@ -37,7 +37,7 @@ export class Partition {
       value: bytesOf(value),
       timestamp: 1,
     }))
-    const batch = records[0] && readBatch(encodeBatch(encoded, { baseOffset: records[0].offset }))
+    const batch = records[0] && encodeBatch(encoded, { baseOffset: records[0].offset })
     this.stored.push({ batch, next })
     this.end = next
     for (const reader of this.readers.keys()) reader.wake()
@@ -72,6 +72,7 @@ export class FakeLog implements Log {
     const partition = this.#of(request.topic.name)[request.partition]!
     let index = partition.stored.filter(({ next }) => next <= request.offset).length
     let isFetching = false
+    const lent: Buffer[] = []
     const isOpen = (): boolean => partition.readers.has(subscription)
     const fetch = async (): Promise<void> => {
       isFetching = true
@@ -81,7 +82,7 @@ export class FakeLog implements Log {
         while (this.#world.suffers('log outage')) await this.#process.turn(RETRY_MS)
         const fetched = partition.stored.slice(index, index + this.#batchesPerFetch)
         index += fetched.length
-        const batches = fetched.flatMap(({ batch }) => batch ?? [])
+        const batches = fetched.flatMap(({ batch }) => (batch ? [lend(batch, lent)] : []))
         if (isOpen()) inbox.push(batches, fetched.at(-1)!.next, partition.end)
       }
       isFetching = false
@@ -109,4 +110,14 @@ export class FakeLog implements Log {
     if (this.#world.suffers('log outage'))
       throw new Unreachable('KAFKA_UNREACHABLE', 'Kafka is not available')
   }
+}
+
+/** A copy that is overwritten once it or a later one is released, so that any use after that shows. */
+function lend(stored: Buffer, lent: Buffer[]): InputBatch {
+  const bytes = Buffer.from(stored)
+  lent.push(bytes)
+  const release = (): void => {
+    for (const freed of lent.splice(0, lent.indexOf(bytes) + 1)) freed.fill(0xff)
+  }
+  return Object.assign(readBatch(bytes), { release })
 }
