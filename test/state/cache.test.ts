@@ -1,0 +1,45 @@
+import * as fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { Cache } from '../../src/state/cache.ts'
+import { MARKER, withFreshDisk } from './fresh-disk.ts'
+import { bytesText, spanOf, textOf } from './runs.ts'
+
+const access = fc.tuple(fc.constantFrom(1, 2), fc.nat(), fc.option(bytesText, { freq: 3 }))
+const unit = fc.record({ accesses: fc.array(access, { maxLength: 5 }), isKept: fc.boolean() })
+const batch = fc.record({ units: fc.array(unit, { maxLength: 6 }), ages: fc.boolean() })
+
+test('reads give the last kept write, while the disk is a batch behind', async () => {
+  const keys = fc.array(bytesText, { minLength: 1, maxLength: 8 })
+  const property = fc.asyncProperty(keys, fc.array(batch, { minLength: 4 }), (keys, batches) =>
+    withFreshDisk((disk) => {
+      const cache = new Cache(disk)
+      let kept = new Map()
+      let inFlight = Buffer.alloc(0)
+      for (const { units, ages } of batches) {
+        for (const { accesses, isKept } of units) {
+          const running = new Map(kept)
+          for (const [store, pick, value] of accesses) {
+            const key = keys[pick % keys.length]
+            if (value === null) {
+              expect(textOf(cache.get(store, key))).toBe(running.get(store + key) ?? '')
+            } else {
+              cache.put(store, key, spanOf(value))
+              running.set(store + key, value)
+            }
+          }
+          if (isKept) kept = running
+          cache[isKept ? 'keep' : 'undo']()
+        }
+        disk.write(inFlight, MARKER, false)
+        inFlight = cache.drain()
+        if (ages) cache.age()
+      }
+      disk.write(inFlight, MARKER, false)
+      for (const each of [cache, new Cache(disk)]) {
+        for (const store of [1, 2])
+          for (const key of keys) expect(textOf(each.get(store, key))).toBe(kept.get(store + key) ?? '')
+      }
+    }),
+  )
+  await fc.assert(property, { seed: 1, numRuns: 100 })
+})
