@@ -3,9 +3,8 @@ import type { Topology } from '../dsl/graph.ts'
 import type { Logger } from '../engine/ports/logger.ts'
 import { systemClock } from '../engine/system-clock.ts'
 import { Worker } from '../engine/worker.ts'
-import { KafkaGroup } from '../kafka/group/group.ts'
-import { KafkaLog } from '../kafka/log.ts'
 import type { KafkaSettings } from '../kafka/settings.ts'
+import { KafkaThread } from '../kafka/thread/kafka-thread.ts'
 import { PostgresLedger } from '../postgres/ledger/ledger.ts'
 import { Pool, type PostgresSettings } from '../postgres/pool.ts'
 import { Slot } from '../state/lmdb/slot.ts'
@@ -28,7 +27,6 @@ export async function runWorker(
   const commits = new Pool(servers.postgres, 1)
   const database = new Pool(servers.postgres, OTHER_CONNECTIONS)
   const slot = new Slot(options.stateDir, topology.id, logger)
-  const log = new KafkaLog(servers.kafka, logger)
   const membership = {
     settings: servers.kafka,
     groupId: topology.id,
@@ -36,19 +34,19 @@ export async function runWorker(
     sessionTimeoutMs: options.sessionTimeout,
     stuckAfterMs: options.stuckAfter,
   }
-  const group = new KafkaGroup(membership, logger)
+  const kafka = new KafkaThread(membership, logger)
   const ledger = new PostgresLedger(topology.id, database, commits)
   const settings = engineSettings(options, { untilCaughtUp: options.untilCaughtUp, failFast: false })
   const worker = new Worker(
     topology,
-    { log, group, ledger, disks: slot, clock: systemClock, logger },
+    { log: kafka.log, group: kafka.group, ledger, disks: slot, clock: systemClock, logger },
     settings,
   )
   onStopSignal(() => worker.stop())
   try {
     await worker.run()
   } finally {
-    const closed = Promise.allSettled([log, group, commits, database].map((edge) => edge.close()))
+    const closed = Promise.allSettled([kafka, commits, database].map((edge) => edge.close()))
     await slot.close()
     await Promise.race([closed, sleep(CLOSE_MS)])
   }

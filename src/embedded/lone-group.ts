@@ -26,6 +26,4 @@ export class LoneGroup implements Group {
   }
 
   async leave(): Promise<void> {}
-
-  async close(): Promise<void> {}
 }

@@ -7,6 +7,8 @@ import type { Task } from './task.ts'
 
 /** How long tasks run before I/O gets a turn. */
 const SLICE_MS = 2
+/** How long a task that is behind may keep its turn. Its keys then stay in the processor's cache. */
+const TURN_MS = 40
 /** A slice that takes this long has met a slow callback. */
 const SLOW_SLICE_MS = 500
 /** The least time from the start of one commit to the next, and what each task in the first adds to it. */
@@ -22,6 +24,7 @@ export class Loop {
   readonly #alarm: Alarm
   #tasks: Task[] = []
   #turn = 0
+  #turnEndsAt = 0
   #committing: Promise<void> | undefined
   #nextCommitAt = 0
   #stopped = false
@@ -60,7 +63,7 @@ export class Loop {
   async run(): Promise<void> {
     while (!this.#stopped) {
       const start = this.#clock.now()
-      const worked = this.#slice(start + SLICE_MS)
+      const worked = this.#slice(start)
       const wasSlow = this.#clock.now() - start >= SLOW_SLICE_MS
       const untilDue = this.#commitIfDue()
       // Else each round trip of the transaction would wait for a callback, with its locks held.
@@ -70,19 +73,24 @@ export class Loop {
     }
   }
 
-  /** Gives tasks a turn, starting after the one that had the last. Returns whether any had work. */
-  #slice(deadline: number): boolean {
+  /** Gives tasks a turn each, going on where the last slice ended. Returns whether any had work. */
+  #slice(start: number): boolean {
     const tasks = this.#tasks
+    const deadline = start + SLICE_MS
     let room = Math.min(this.#batchRoom(), this.#cacheRoom())
     let worked = false
     for (let i = 0; i < tasks.length; i++) {
-      this.#turn = (this.#turn + 1) % tasks.length
-      const task = tasks[this.#turn]!
+      const task = tasks[this.#turn % tasks.length]!
       const before = task.batchBytes + task.cacheBytes
-      if (!task.step(deadline, room)) continue
-      worked = true
+      const hadWork = task.step(deadline, room)
+      const now = hadWork ? this.#clock.now() : start
+      worked ||= hadWork
       room -= task.batchBytes + task.cacheBytes - before
-      if (this.#clock.now() >= deadline) break
+      if (now < deadline || now >= this.#turnEndsAt || !task.isBehind) {
+        this.#turn = (this.#turn + 1) % tasks.length
+        this.#turnEndsAt = now + TURN_MS
+      }
+      if (now >= deadline) break
     }
     return worked
   }

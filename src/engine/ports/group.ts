@@ -36,5 +36,4 @@ export interface Group {
   hasOthers(): Promise<boolean>
   /** Leaves at once, so that the others take over. `assigned` is not called again. Never throws. */
   leave(): Promise<void>
-  close(): Promise<void>
 }

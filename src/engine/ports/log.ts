@@ -90,5 +90,4 @@ export interface Log {
   bounds(topic: Topic): Promise<Bounds[]>
   /** Pushes a partition's records, read committed, until it is closed. */
   read(request: ReadRequest, inbox: Inbox): Subscription
-  close(): Promise<void>
 }

@@ -1,8 +1,8 @@
 import type { Inbox, ReadRequest } from '../../engine/ports/log.ts'
 import type { Halt } from '../../error.ts'
 import { errorName } from '../error-code.ts'
-import { badBatch } from '../record-batch/bad-batch.ts'
-import { type RecordBatch, readBatch } from '../record-batch/read.ts'
+import { badBatch, originOf } from '../record-batch/bad-batch.ts'
+import { RecordBatch } from '../record-batch/read.ts'
 import { splitBatches } from '../record-batch/split.ts'
 import type { FetchedPartition } from './api.ts'
 import { truncated } from './halts.ts'
@@ -40,7 +40,7 @@ export class PartitionReader {
     this.inbox = inbox
     this.onClose = onClose
     this.key = partitionKey(request.topic.id, request.partition)
-    this.origin = `partition ${request.partition} of the topic "${request.topic.name}"`
+    this.origin = originOf(request)
     this.offset = request.offset
   }
 
@@ -93,7 +93,7 @@ export class PartitionReader {
   private unpinned(batches: RecordBatch[]): RecordBatch[] {
     const size = batches.reduce((sum, batch) => sum + batch.size, 0)
     if (size === 0 || batches[0]!.bytes.buffer.byteLength <= 2 * size) return batches
-    return batches.map(({ bytes }) => readBatch(Buffer.from(new Uint8Array(bytes).buffer), this.origin))
+    return batches.map(({ bytes }) => new RecordBatch(Buffer.from(new Uint8Array(bytes).buffer), this.origin))
   }
 
   private badRead(fault: Halt): void {

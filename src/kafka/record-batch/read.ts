@@ -6,7 +6,7 @@ import { CODECS, COMPRESSIONS } from './compression.ts'
 import { BatchCursor } from './cursor.ts'
 import { ATTRIBUTE, FIELD, HEADER_SIZE, MAGIC, PREFIX_SIZE, readInt64 } from './layout.ts'
 
-/** A record batch whose checksum is verified. */
+/** A record batch whose checksum has been verified, as by `readBatch`. */
 export class RecordBatch implements InputBatch {
   /** The whole batch as it is encoded, which `readBatch` takes again. */
   readonly bytes: Buffer
@@ -20,9 +20,7 @@ export class RecordBatch implements InputBatch {
   private readonly origin: string
 
   constructor(bytes: Buffer, origin: string) {
-    const fault = faultOf(bytes)
-    this.baseOffset = bytes.length < PREFIX_SIZE ? -1 : readInt64(bytes, FIELD.baseOffset)
-    if (fault) throw badBatch(origin, this.baseOffset, fault)
+    this.baseOffset = readInt64(bytes, FIELD.baseOffset)
     this.bytes = bytes
     this.nextOffset = this.baseOffset + bytes.readInt32BE(FIELD.lastOffsetDelta) + 1
     this.records = bytes.readInt32BE(FIELD.count)
@@ -58,6 +56,9 @@ export class RecordBatch implements InputBatch {
 
 /** Checks one whole batch, without copying it. Throws a `Halt` that names `origin` if it is damaged. */
 export function readBatch(bytes: Buffer, origin = 'the log'): RecordBatch {
+  const fault = faultOf(bytes)
+  if (fault)
+    throw badBatch(origin, bytes.length < PREFIX_SIZE ? -1 : readInt64(bytes, FIELD.baseOffset), fault)
   return new RecordBatch(bytes, origin)
 }
 

@@ -1,6 +1,6 @@
 import { consumerGroupHeartbeatV0, joinGroupV9, leaveGroupV5, syncGroupV5 } from '@platformatic/kafka'
 import { expect, onTestFinished, test } from 'vitest'
-import { KafkaGroup as BuiltGroup } from '../../../dist/kafka/group/group.js'
+import { KafkaThread as BuiltThread } from '../../../dist/kafka/thread/kafka-thread.js'
 import { Broker } from '../../../src/kafka/broker.ts'
 import { eventually } from '../../support/eventually.ts'
 import { freePort } from '../../support/free-port.ts'
@@ -50,7 +50,7 @@ test("Kafka's tool shows the member, its partitions and their lag; the last to l
     groupId,
     [stage(2, [left, right])],
     { instanceId: 'slot-0' },
-    BuiltGroup,
+    BuiltThread,
   )
   await member.holds(2)
   expect(await member.group.mirror([{ topic: left, partition: 1, offset: 7 }])).toBe(true)
@@ -69,12 +69,12 @@ test('a restarted worker gets its tasks back with no rebalance, unless its stage
   const leader = await join({ instanceId: 'leader' }).holds(4)
   const follower = await join({ instanceId: 'follower' }).holds(2)
   await leader.holds(2)
-  await leader.group.close()
+  await leader.thread.close()
   const restarted = await join({ instanceId: 'leader' }).holds(2)
   expect(restarted.history).toEqual([leader.tasks])
   expect([await follower.group.confirm(follower.tasks[0]), follower.history.length]).toEqual([true, 1])
 
-  await follower.group.close()
+  await follower.thread.close()
   const upgraded = await join({ instanceId: 'follower' }, [stage(1, ['other'], 1)]).holds(1)
   await restarted.holds(4)
   expect(upgraded.history).toEqual([['1-0']])
@@ -118,7 +118,7 @@ test('the tasks of a dead worker move after its session; meanwhile a rebalance g
   const { join } = newGroup()
   const [survivor, dead] = [join(), join()]
   await Promise.all([survivor.holds(2), dead.holds(2)])
-  await dead.group.close()
+  await dead.thread.close()
   const before = survivor.history.length
   survivor.offer([stage(5)])
   expect(await survivor.group.confirm(survivor.tasks[0])).toBe(false)
@@ -128,7 +128,7 @@ test('the tasks of a dead worker move after its session; meanwhile a rebalance g
   const other = newGroup()
   const [heir, late] = [other.join(), other.join({ sessionTimeoutMs: 2000 })]
   await Promise.all([heir.holds(2), late.holds(2)])
-  await late.group.close()
+  await late.thread.close()
   await heir.holds(4)
 })
 

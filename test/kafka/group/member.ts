@@ -1,7 +1,7 @@
 import { expect, onTestFinished } from 'vitest'
 import type { Offer } from '../../../src/engine/ports/group.ts'
-import { KafkaGroup } from '../../../src/kafka/group/group.ts'
 import type { GroupOptions } from '../../../src/kafka/group/options.ts'
+import { KafkaThread } from '../../../src/kafka/thread/kafka-thread.ts'
 import type { TaskId } from '../../../src/plan/task-id.ts'
 import { eventually } from '../../support/eventually.ts'
 import { uniqueName } from '../../support/unique-name.ts'
@@ -9,7 +9,8 @@ import { recordingLogger } from '../recording-logger.ts'
 
 /** A worker's side of a group: it runs whatever it is given, and keeps each assignment. */
 export class TestMember {
-  readonly group: KafkaGroup
+  readonly thread: KafkaThread
+  readonly group: KafkaThread['group']
   readonly history: TaskId[][] = []
   readonly lines: string[]
   stages: Offer['stages']
@@ -20,7 +21,7 @@ export class TestMember {
     groupId: string,
     stages: Offer['stages'],
     options: Partial<GroupOptions> = {},
-    Group = KafkaGroup,
+    Thread = KafkaThread,
   ) {
     const { logger, lines } = recordingLogger()
     const settings = { brokers, clientId: 'test' }
@@ -33,7 +34,8 @@ export class TestMember {
     }
     this.lines = lines
     this.stages = stages
-    this.group = new Group({ ...defaults, ...options }, logger)
+    this.thread = new Thread({ ...defaults, ...options }, logger)
+    this.group = this.thread.group
     this.group.join({ stages, running: [], onDisk: [] }, (tasks) => {
       this.history.push(tasks)
       this.offer(this.stages)
@@ -41,7 +43,7 @@ export class TestMember {
     const timer = setInterval(() => this.stuck || this.group.alive(), 100)
     onTestFinished(() => {
       clearInterval(timer)
-      return this.group.close()
+      return this.thread.close()
     })
   }
 

@@ -1,0 +1,49 @@
+import { extname } from 'node:path'
+import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads'
+import type { Group } from '../../engine/ports/group.ts'
+import type { Log } from '../../engine/ports/log.ts'
+import type { Logger } from '../../engine/ports/logger.ts'
+import type { GroupOptions } from '../group/options.ts'
+import { connect } from './channel.ts'
+import { GroupProxy } from './group-proxy.ts'
+import { LogProxy } from './log-proxy.ts'
+
+// The compiler rewrites the extensions of imports, but not this one.
+const PROGRAM = new URL(`./program${extname(import.meta.filename)}`, import.meta.url)
+
+export interface ThreadData {
+  options: GroupOptions
+  ports: Record<'log' | 'group' | 'logger', MessagePort>
+}
+
+/**
+ * Runs the Kafka client in a thread of its own. No callback can delay a heartbeat there, and fetching and
+ * checksums take no time from the tasks. An error that escapes in that thread ends the process.
+ */
+export class KafkaThread {
+  readonly log: Log
+  readonly group: Group
+  readonly #thread: Worker
+
+  /** Nothing connects before the first call. */
+  constructor(options: GroupOptions, logger: Logger) {
+    const channels = { log: new MessageChannel(), group: new MessageChannel(), logger: new MessageChannel() }
+    const ports = { log: channels.log.port2, group: channels.group.port2, logger: channels.logger.port2 }
+    this.#thread = new Worker(PROGRAM, {
+      name: 'millrace-kafka',
+      workerData: { options, ports } satisfies ThreadData,
+      transferList: Object.values(ports),
+      // The flags of the main thread, such as a loader for the user's module, are not for this one.
+      execArgv: [],
+      resourceLimits: { maxYoungGenerationSizeMb: 4 },
+    })
+    this.log = new LogProxy(channels.log.port1)
+    this.group = new GroupProxy(channels.group.port1)
+    connect(channels.logger.port1, logger)
+  }
+
+  /** Does not leave the group. Without `leave`, the worker's place is kept until its session times out. */
+  async close(): Promise<void> {
+    await this.#thread.terminate()
+  }
+}

@@ -1,0 +1,14 @@
+// What runs in the Kafka thread.
+import { workerData } from 'node:worker_threads'
+import type { Logger } from '../../engine/ports/logger.ts'
+import { KafkaLog } from '../log.ts'
+import { connect } from './channel.ts'
+import { GroupHost } from './group-host.ts'
+import type { ThreadData } from './kafka-thread.ts'
+import { LogHost } from './log-host.ts'
+
+const { options, ports } = workerData as ThreadData
+const logger: Logger = connect<Logger>(ports.logger, {})
+
+new LogHost(ports.log, new KafkaLog(options.settings, logger))
+new GroupHost(ports.group, options, logger)
