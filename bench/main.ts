@@ -9,6 +9,7 @@ import { latency } from './scenarios/latency.ts'
 import { memory } from './scenarios/memory.ts'
 import { moves } from './scenarios/moves.ts'
 import { restore } from './scenarios/restore.ts'
+import { spool } from './scenarios/spool.ts'
 import { throughput } from './scenarios/throughput.ts'
 
 const SCENARIOS: Record<string, (options: Options) => Promise<void>> = {
@@ -20,6 +21,7 @@ const SCENARIOS: Record<string, (options: Options) => Promise<void>> = {
   changelog,
   moves,
   idle,
+  spool,
 }
 
 const { scenarios, options } = readArguments(Object.keys(SCENARIOS), ['throughput', 'latency'])

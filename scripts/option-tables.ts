@@ -7,6 +7,7 @@ import {
   KAFKA_OPTIONS,
   type OptionSpec,
   POSTGRES_OPTIONS,
+  SPOOL_OPTIONS,
 } from '../src/cli/options.ts'
 
 export const CONFIGURATION_PAGE: URL = new URL('../docs/configuration.md', import.meta.url)
@@ -17,6 +18,7 @@ const TABLES: Record<string, Record<string, OptionSpec>> = {
   KAFKA_OPTIONS,
   POSTGRES_OPTIONS,
   GROUP_OPTIONS,
+  SPOOL_OPTIONS,
   ENGINE_OPTIONS,
 }
 

@@ -2,7 +2,15 @@ import { createRequire } from 'node:module'
 import { Command } from 'commander'
 import { addOptions } from './add-options.ts'
 import { exit, exitWith } from './exit.ts'
-import { ENGINE_OPTIONS, GROUP_OPTIONS, KAFKA_OPTIONS, type OptionSpec, POSTGRES_OPTIONS } from './options.ts'
+import {
+  ENGINE_OPTIONS,
+  GROUP_OPTIONS,
+  KAFKA_OPTIONS,
+  type OptionSpec,
+  POSTGRES_OPTIONS,
+  SPOOL_KEY_OPTIONS,
+  SPOOL_OPTIONS,
+} from './options.ts'
 
 // Each command is imported only when it runs, so that the help does not wait for any client library.
 
@@ -32,6 +40,7 @@ command(
   KAFKA_OPTIONS,
   POSTGRES_OPTIONS,
   GROUP_OPTIONS,
+  SPOOL_OPTIONS,
   ENGINE_OPTIONS,
 )
   .option('--until-caught-up', 'Exit once all that the topics held at the start is committed', false)
@@ -70,10 +79,22 @@ command(
   'Go on after a topic lost records, was created anew or grew',
   KAFKA_OPTIONS,
   POSTGRES_OPTIONS,
+  { stateDir: GROUP_OPTIONS.stateDir },
 )
   .requiredOption('--topic <name>', 'The topic that a halt has named')
   .option('--dry-run', 'Only show what would be accepted', false)
   .action(async (module, options) => (await import('./commands/accept.ts')).accept(module, options))
+
+command(
+  program,
+  'spool',
+  "List the workers' spools, and check them",
+  { stateDir: GROUP_OPTIONS.stateDir },
+  SPOOL_KEY_OPTIONS,
+)
+  .option('--verify', 'Check every byte, and decrypt if a key is given', false)
+  .option('--json', 'One JSON object per line and partition', false)
+  .action(async (module, options) => (await import('./commands/spool.ts')).listSpools(module, options))
 
 function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value]

@@ -113,6 +113,28 @@ export const GROUP_OPTIONS = {
   },
 } satisfies Record<string, OptionSpec>
 
+export const SPOOL_KEY_OPTIONS = {
+  spoolKey: {
+    variable: 'MILLRACE_SPOOL_KEY',
+    value: 'hex',
+    parse: anyText,
+    secret: true,
+    about: 'Encrypts the spool with AES-256-GCM. 64 hexadecimal digits',
+  },
+  spoolKeyFile: { ...file, variable: 'MILLRACE_SPOOL_KEY_FILE', about: 'Holds that key' },
+} satisfies Record<string, OptionSpec>
+
+export const SPOOL_OPTIONS = {
+  spoolLimit: {
+    variable: 'MILLRACE_SPOOL_LIMIT',
+    value: 'size',
+    parse: size('0B', '1TB'),
+    default: '10GB',
+    about: "Disk space for each worker's spool. With 0B, nothing more is spooled",
+  },
+  ...SPOOL_KEY_OPTIONS,
+} satisfies Record<string, OptionSpec>
+
 export const ENGINE_OPTIONS = {
   commitAge: {
     variable: 'MILLRACE_COMMIT_AGE',
@@ -161,6 +183,8 @@ export const ENGINE_OPTIONS = {
 export type PostgresOptions = Values<typeof POSTGRES_OPTIONS>
 export type KafkaOptions = Values<typeof KAFKA_OPTIONS>
 export type GroupOptions = Values<typeof GROUP_OPTIONS>
+export type SpoolKeyOptions = Values<typeof SPOOL_KEY_OPTIONS>
+export type SpoolOptions = Values<typeof SPOOL_OPTIONS>
 export type EngineOptions = Values<typeof ENGINE_OPTIONS>
 
 export function flagOf(name: string): string {

@@ -7,9 +7,11 @@ import type { KafkaSettings } from '../kafka/settings.ts'
 import { KafkaThread } from '../kafka/thread/kafka-thread.ts'
 import { PostgresLedger } from '../postgres/ledger/ledger.ts'
 import { Pool, type PostgresSettings } from '../postgres/pool.ts'
+import { SpooledLog } from '../spool/spooled-log.ts'
 import { Slot } from '../state/lmdb/slot.ts'
 import type { RunOptions } from './commands/run.ts'
 import { engineSettings } from './settings.ts'
+import { spoolKey } from './spool-key.ts'
 import { onStopSignal } from './stop-signal.ts'
 
 /** Beside the one for commits: for restores, claims and checks. */
@@ -24,6 +26,7 @@ export async function runWorker(
   options: RunOptions,
   logger: Logger,
 ): Promise<void> {
+  const key = await spoolKey(options)
   const commits = new Pool(servers.postgres, 1)
   const database = new Pool(servers.postgres, OTHER_CONNECTIONS)
   const slot = new Slot(options.stateDir, topology.id, logger)
@@ -37,14 +40,20 @@ export async function runWorker(
   const kafka = new KafkaThread(membership, logger)
   const ledger = new PostgresLedger(topology.id, database, commits)
   const settings = engineSettings(options, { untilCaughtUp: options.untilCaughtUp, failFast: false })
-  const worker = new Worker(
-    topology,
-    { log: kafka.log, group: kafka.group, ledger, disks: slot, clock: systemClock, logger },
-    settings,
-  )
-  onStopSignal(() => worker.stop())
   try {
-    await worker.run()
+    const clock = systemClock
+    const pathOf = (name: string): string => slot.pathOf(name)
+    const spool = await SpooledLog.open(kafka.log, {
+      pathOf,
+      limitBytes: options.spoolLimit,
+      key,
+      clock,
+      logger,
+    })
+    const edges = { log: spool, spool, group: kafka.group, ledger, disks: slot, clock, logger }
+    const worker = new Worker(topology, edges, settings)
+    onStopSignal(() => worker.stop())
+    await worker.run().finally(() => spool.close())
   } finally {
     const closed = Promise.allSettled([kafka, commits, database].map((edge) => edge.close()))
     await slot.close()

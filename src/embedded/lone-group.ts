@@ -21,6 +21,10 @@ export class LoneGroup implements Group {
     return true
   }
 
+  async mirrored(): Promise<[]> {
+    return []
+  }
+
   async hasOthers(): Promise<boolean> {
     return false
   }

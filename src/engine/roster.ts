@@ -20,6 +20,8 @@ export interface RosterEvents {
 /** The tasks that a worker holds or is taking over, kept in line with the group and the ledger. */
 export class Roster {
   stages: PlannedStage[] = []
+  /** The last assignment, as the group gave it. */
+  given: TaskId[] = []
   /** Called after each assignment. */
   onAssigned: () => void = () => {}
   readonly tenures = new Map<TaskId, Tenure>()
@@ -49,6 +51,11 @@ export class Roster {
     return this.#assigned !== undefined
   }
 
+  /** Until then it opens no task, though it may be given some. */
+  get isDeployed(): boolean {
+    return this.stages.length > 0
+  }
+
   get isEmpty(): boolean {
     return this.tenures.size === 0
   }
@@ -58,7 +65,12 @@ export class Roster {
     return this.tenures.values().some((tenure) => !tenure.isAssigned)
   }
 
-  offer(): Offer {
+  deploy(stages: PlannedStage[]): void {
+    this.stages = stages
+    if (this.hasJoined) this.assign(this.given)
+  }
+
+  offer(): Omit<Offer, 'onlyCopies'> {
     const stages = this.stages.map(({ plan }) => plan).filter(({ id }) => !this.#superseded.has(id))
     return {
       stages: stages.map(({ id, topics, partitions }) => ({ id, topics, partitions })),
@@ -68,6 +80,7 @@ export class Roster {
   }
 
   assign(tasks: TaskId[]): void {
+    this.given = tasks
     // A worker that restarts with other code may be handed what it had before, until the group rebalances.
     const assigned = new Set(tasks.filter((task) => this.#canRun(task)))
     this.#assigned = assigned

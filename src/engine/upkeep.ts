@@ -1,13 +1,14 @@
-import type { Topology } from '../dsl/graph.ts'
 import type { Alarm } from './alarm.ts'
 import { Chores } from './chores.ts'
-import { deploy, hasOtherPartitions } from './deployment.ts'
+import { hasOtherPartitions } from './deployment.ts'
 import type { Edges } from './edges.ts'
 import type { Loop } from './loop.ts'
 import type { Mirror } from './mirror.ts'
+import type { Offer } from './ports/group.ts'
 import type { TaskRow } from './ports/ledger.ts'
 import type { Progress } from './progress.ts'
 import type { Roster } from './roster.ts'
+import type { Spooling } from './spooling.ts'
 
 const BEAT_MS = 1000
 /** How often task rows are read while a task is changing hands or the end is awaited, and at other times. */
@@ -18,31 +19,45 @@ const MIRROR_AGAIN_MS = 30_000
 
 /** What upkeep gets from its worker. */
 export interface UpkeepHost extends Edges {
-  topology: Topology
   loop: Loop
   roster: Roster
   mirror: Mirror
   progress: Progress
+  spooling: Spooling | undefined
   trouble: (error: unknown) => void
-  /** If it is given, task rows are read often, and it sees each reading. */
-  watchRows: ((rows: TaskRow[]) => void) | undefined
+  deploy: () => Promise<unknown>
 }
+
+type WatchRows = (rows: TaskRow[]) => void
 
 /** What a worker does beside its tasks: it keeps the group informed, and watches the ledger and the topics. */
 export class Upkeep {
   readonly #host: UpkeepHost
   readonly #chores: Chores
+  #hasJoined = false
 
   constructor(host: UpkeepHost) {
     this.#host = host
     this.#chores = new Chores(host.clock, host.trouble)
   }
 
-  /** Joins the group. */
-  start(): void {
-    const { group, roster, mirror, progress, loop } = this.#host
-    const check = this.#watchLedger()
+  get hasJoined(): boolean {
+    return this.#hasJoined
+  }
+
+  /** Joins the group, unless it has. Before a deployment, it offers the stages of the last one in its slot. */
+  join(): void {
+    const { group, roster } = this.#host
+    if (this.#hasJoined) return
+    this.#hasJoined = true
     this.#chores.every(BEAT_MS, () => this.#beat())
+    group.join(this.#offer(), (tasks) => roster.assign(tasks))
+  }
+
+  /** For after the deployment. If `watchRows` is given, task rows are read often, and it sees each reading. */
+  start(watchRows: WatchRows | undefined): void {
+    const { roster, mirror, progress, loop } = this.#host
+    const check = this.#watchLedger(watchRows)
     this.#chores.every(BEAT_MS, () => mirror.send())
     this.#chores.every(MIRROR_AGAIN_MS, () => this.#mirrorAgain())
     this.#chores.every(REPORT_MS, () => progress.report(loop.tasks))
@@ -51,28 +66,42 @@ export class Upkeep {
       this.#beat()
       check.ring()
     }
-    group.join(roster.offer(), (tasks) => roster.assign(tasks))
+    if (this.#hasJoined) roster.onAssigned()
+    else this.join()
   }
 
   stop(): void {
     this.#chores.stop()
   }
 
-  #watchLedger(): Alarm {
-    const { roster, watchRows } = this.#host
+  #watchLedger(watchRows: WatchRows | undefined): Alarm {
+    const { roster, spooling } = this.#host
     return this.#chores.repeat(
       () => (watchRows || roster.isHandingOver ? EAGER_CHECK_MS : CHECK_MS),
       async () => {
         const rows = await roster.check()
+        for (const row of rows) spooling?.confirm(row)
         watchRows?.(rows)
       },
     )
   }
 
   #beat(): void {
-    const { group, roster } = this.#host
+    const { group } = this.#host
     group.alive()
-    group.update(roster.offer())
+    group.update(this.#offer())
+  }
+
+  #offer(): Offer {
+    const { roster, spooling } = this.#host
+    const offer = roster.offer()
+    if (spooling === undefined) return { ...offer, onlyCopies: [] }
+    return {
+      ...offer,
+      stages: roster.isDeployed ? offer.stages : spooling.stages,
+      onDisk: [...new Set([...offer.onDisk, ...spooling.holdings().map(({ task }) => task)])],
+      onlyCopies: spooling.onlyCopies,
+    }
   }
 
   /** An earlier owner's offsets can land after these, and a task with no input would never replace them. */
@@ -83,8 +112,7 @@ export class Upkeep {
 
   /** Deploys again when a topic has another partition count than the plan, which may then follow it. */
   async #followPartitions(): Promise<void> {
-    const { topology, log, ledger, roster } = this.#host
-    if (await hasOtherPartitions(roster.stages, log))
-      roster.stages = (await deploy(topology, log, ledger)).stages
+    const { log, roster, deploy } = this.#host
+    if (await hasOtherPartitions(roster.stages, log)) await deploy()
   }
 }

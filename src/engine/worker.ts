@@ -13,6 +13,8 @@ import { Progress } from './progress.ts'
 import { Roster } from './roster.ts'
 import type { EngineSettings } from './settings.ts'
 import { Shutdown } from './shutdown.ts'
+import { SpoolUpkeep } from './spool-upkeep.ts'
+import { Spooling } from './spooling.ts'
 import { Upkeep } from './upkeep.ts'
 
 /** A worker that is told to stop hands its tasks over. One that has caught up or failed does not wait for that. */
@@ -28,6 +30,9 @@ export class Worker {
   readonly #mirror: Mirror
   readonly #notices: Notices
   readonly #progress: Progress
+  readonly #upkeep: Upkeep
+  readonly #spooling: Spooling | undefined
+  readonly #spoolUpkeep: SpoolUpkeep | undefined
   readonly #retry: Alarm
   readonly #ending = Promise.withResolvers<Ending>()
   #isEnding = false
@@ -42,9 +47,12 @@ export class Worker {
     this.#mirror = new Mirror(edges.group)
     this.#notices = new Notices(logger, clock)
     this.#progress = new Progress(logger)
+    const spooling = edges.spool && new Spooling(edges.spool, edges)
+    this.#spooling = spooling
     this.#loop = new Loop(clock, ledger, settings, (batch, deadLetters) => {
       this.#roster.tenures.get(batch.row.task)?.confirmed()
       this.#mirror.note(batch.row)
+      spooling?.confirm(batch.row)
       this.#progress.add(batch, deadLetters)
     })
     this.#roster = new Roster(edges, this.#loop, this.#mirror, settings.queueBytes, {
@@ -54,21 +62,28 @@ export class Worker {
         else this.#notices.trouble(error, { task })
       },
     })
+    const trouble = (error: unknown): void => this.#notices.trouble(error)
+    const host = { ...edges, topology, loop: this.#loop, roster: this.#roster, trouble }
+    this.#spoolUpkeep = spooling && new SpoolUpkeep({ ...host, spooling })
+    this.#upkeep = new Upkeep({
+      ...host,
+      spooling,
+      mirror: this.#mirror,
+      progress: this.#progress,
+      deploy: async () => this.#roster.deploy((await this.#deploy()).stages),
+    })
   }
 
   /** Resolves once the worker has stopped. Rejects if it cannot start, or if a halt keeps it from catching up. */
   async run(): Promise<void> {
-    const deployment = await Promise.race([this.#deploy(), this.#ending.promise.then(() => undefined)])
-    if (deployment === undefined) return
-    this.#roster.stages = deployment.stages
-    const upkeep = this.#upkeep(deployment)
-    this.#loop.run().catch((error) => this.#end('finished', error))
-    upkeep.start()
-
+    void this.#start().catch((error) => this.#end('finished', error))
     const ending = await this.#ending.promise
-    const shutdown = new Shutdown(this.#edges, this.#roster, this.#mirror, this.#settings.shutdownMs)
-    await (ending === 'stopped' ? shutdown.handOver() : shutdown.commitAndLeave())
-    upkeep.stop()
+    if (this.#upkeep.hasJoined) {
+      const shutdown = new Shutdown(this.#edges, this.#roster, this.#mirror, this.#settings.shutdownMs)
+      await (ending === 'stopped' ? shutdown.handOver() : shutdown.commitAndLeave())
+    }
+    this.#upkeep.stop()
+    this.#spoolUpkeep?.stop()
     this.#loop.stop()
     this.#progress.report(this.#loop.tasks)
     if (this.#failure !== undefined) throw this.#failure
@@ -87,35 +102,39 @@ export class Worker {
     this.#retry.ring()
   }
 
-  /** A server that is away is waited for. Any other failure at the start is the user's to mend. */
-  async #deploy(): Promise<Deployment | undefined> {
-    const { log, ledger, clock } = this.#edges
+  async #start(): Promise<void> {
+    const deployment = await this.#deployOnceReachable()
+    if (deployment === undefined || this.#isEnding) return
+    const endIfCaughtUp = (rows: TaskRow[]): void => {
+      const outcome = outcomeOfCatchingUp(deployment, rows, this.#roster)
+      if (outcome !== undefined && !this.#isEnding) this.#end('finished', outcome.halt)
+    }
+    this.#loop.run().catch((error) => this.#end('finished', error))
+    this.#roster.deploy(deployment.stages)
+    this.#spoolUpkeep?.start()
+    this.#upkeep.start(this.#settings.untilCaughtUp ? endIfCaughtUp : undefined)
+  }
+
+  /** A server that is away is waited for, and input is spooled meanwhile. Any other failure is the user's to mend. */
+  async #deployOnceReachable(): Promise<Deployment | undefined> {
     for (let failures = 1; !this.#isEnding; failures++) {
       try {
-        return await deploy(this.#topology, log, ledger)
+        return await this.#deploy()
       } catch (error) {
+        if (this.#isEnding) break
         if (!(error instanceof Unreachable)) throw error
         this.#notices.trouble(error)
-        await this.#retry.sleep(backoffMs(failures, clock.random()))
+        this.#spoolUpkeep?.start()
+        if (this.#spooling?.stages.length) this.#upkeep.join()
+        await this.#retry.sleep(backoffMs(failures, this.#edges.clock.random()))
       }
     }
     return undefined
   }
 
-  #upkeep(deployment: Deployment): Upkeep {
-    const endIfCaughtUp = (rows: TaskRow[]): void => {
-      const outcome = outcomeOfCatchingUp(deployment, rows, this.#roster)
-      if (outcome !== undefined && !this.#isEnding) this.#end('finished', outcome.halt)
-    }
-    return new Upkeep({
-      ...this.#edges,
-      topology: this.#topology,
-      loop: this.#loop,
-      roster: this.#roster,
-      mirror: this.#mirror,
-      progress: this.#progress,
-      trouble: (error) => this.#notices.trouble(error),
-      watchRows: this.#settings.untilCaughtUp ? endIfCaughtUp : undefined,
-    })
+  async #deploy(): Promise<Deployment> {
+    const deployment = await deploy(this.#topology, this.#edges.log, this.#edges.ledger)
+    await this.#spooling?.deployed(deployment)
+    return deployment
   }
 }

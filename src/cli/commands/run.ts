@@ -1,13 +1,14 @@
 import type { Topology } from '../../dsl/graph.ts'
 import { loadTopology } from '../load-topology.ts'
 import { createLogger } from '../logger.ts'
-import type { EngineOptions, GroupOptions, KafkaOptions, PostgresOptions } from '../options.ts'
+import type { EngineOptions, GroupOptions, KafkaOptions, PostgresOptions, SpoolOptions } from '../options.ts'
 import { kafkaSettings, postgresSettings } from '../settings.ts'
 import { supervise } from '../supervisor.ts'
 
 export type RunOptions = KafkaOptions &
   PostgresOptions &
   GroupOptions &
+  SpoolOptions &
   EngineOptions & { untilCaughtUp: boolean }
 
 export async function run(module: string, options: RunOptions): Promise<void> {

@@ -6,8 +6,10 @@ export interface Offer {
   stages: { id: number; topics: string[]; partitions: number }[]
   /** The tasks that it runs now. */
   running: TaskId[]
-  /** The tasks whose state is on its disk. */
+  /** The tasks whose state or spooled input is on its disk. */
   onDisk: TaskId[]
+  /** The tasks whose next record is in its spool and no longer in the log. They go to it, whatever the balance. */
+  onlyCopies: TaskId[]
 }
 
 export interface MirroredOffset {
@@ -24,7 +26,7 @@ export interface Group {
    * tasks after each rebalance, and never tasks of an older generation after those of a newer one.
    */
   join(offer: Offer, assigned: (tasks: TaskId[]) => void): void
-  /** Replaces the offer for later joins. Other stages or partition counts start a rebalance. */
+  /** Replaces the offer for later joins. Other stages, partition counts or only copies start a rebalance. */
   update(offer: Offer): void
   /** The worker's loop calls this about once a second. A worker that stops doing so is stuck, and is dropped. */
   alive(): void
@@ -32,6 +34,8 @@ export interface Group {
   confirm(task: TaskId): Promise<boolean>
   /** Copies confirmed offsets to the group, for lag tools. Resolves to whether they were taken. */
   mirror(offsets: MirroredOffset[]): Promise<boolean>
+  /** The offsets that any worker has mirrored for a topic. Throws if the group cannot be asked. */
+  mirrored(topic: string): Promise<MirroredOffset[]>
   /** Whether the group has a member other than this worker. False where that cannot be learned. */
   hasOthers(): Promise<boolean>
   /** Leaves at once, so that the others take over. `assigned` is not called again. Never throws. */

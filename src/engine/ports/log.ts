@@ -39,6 +39,8 @@ export interface RecordCursor {
 
 /** Committed data records, still encoded, with their checksum verified. */
 export interface InputBatch {
+  /** The whole batch in Kafka's format, as the spool keeps it. */
+  readonly bytes: Buffer
   /** The offset at which reading goes on after this batch. */
   readonly nextOffset: number
   readonly records: number

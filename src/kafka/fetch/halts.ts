@@ -37,7 +37,7 @@ export function outOfRange(
   if (offset >= bounds.start && offset <= bounds.end) return undefined
   const what =
     offset < bounds.start
-      ? `starts at offset ${bounds.start}: offsets ${offset} to ${bounds.start - 1} were deleted before they were read`
+      ? `starts at offset ${bounds.start}: offsets ${offset} to ${bounds.start - 1} were deleted before they were read. If a worker's spool holds them (\`millrace spool\` tells), start that worker`
       : `ends at offset ${bounds.end}: Kafka has lost offsets ${bounds.end} to ${offset - 1}, which were already read`
   return new Halt(
     'OFFSET_OUT_OF_RANGE',

@@ -9,6 +9,12 @@ export interface Member extends Offer {
   assigned: TaskId[]
 }
 
+/** Tasks of one stage, and the numbers of the members to whom they may go. */
+interface TaskPool {
+  tasks: TaskId[]
+  able: number[]
+}
+
 /** One member's view of one task pool. */
 interface Candidate {
   member: number
@@ -19,7 +25,8 @@ interface Candidate {
 
 /**
  * Gives each task to one member whose code can run it. A task is a partition number of all its stage's
- * topics, so they stay together. See `quotas` for the ranking. The order of `members` does not matter.
+ * topics, so they stay together. A member that has the only copy of a task's input gets it. See `quotas` for
+ * the ranking of the rest. The order of `members` does not matter.
  */
 export function assign(members: Member[]): Map<string, TaskId[]> {
   const sorted = members.toSorted((a, b) => (a.id < b.id ? -1 : 1))
@@ -29,22 +36,24 @@ export function assign(members: Member[]): Map<string, TaskId[]> {
     warm: new Set([...member.running, ...member.assigned, ...member.onDisk]),
   }))
 
-  const pools = taskPools(sorted).map(({ tasks, able }) => {
-    const candidates = new Map(
-      able.map((member) => [member, { member, runs: new Set(), holds: [] } as Candidate]),
-    )
-    for (const task of tasks) {
-      const warm = able.filter((member) => claims[member]!.warm.has(task))
-      // Two say that they run a task when one has been fenced and does not know it yet.
-      const runners = warm.filter((member) => claims[member]!.running.has(task))
-      const runner = runners.find((member) => claims[member]!.assigned.has(task)) ?? runners[0]
-      for (const member of warm) {
-        if (member === runner) candidates.get(member)!.runs.add(task)
-        else candidates.get(member)!.holds.push(task)
+  const pools = taskPools(sorted)
+    .flatMap((pool) => splitByHolders(pool, sorted))
+    .map(({ tasks, able }) => {
+      const candidates = new Map(
+        able.map((member) => [member, { member, runs: new Set(), holds: [] } as Candidate]),
+      )
+      for (const task of tasks) {
+        const warm = able.filter((member) => claims[member]!.warm.has(task))
+        // Two say that they run a task when one has been fenced and does not know it yet.
+        const runners = warm.filter((member) => claims[member]!.running.has(task))
+        const runner = runners.find((member) => claims[member]!.assigned.has(task)) ?? runners[0]
+        for (const member of warm) {
+          if (member === runner) candidates.get(member)!.runs.add(task)
+          else candidates.get(member)!.holds.push(task)
+        }
       }
-    }
-    return { tasks, candidates: [...candidates.values()] }
-  })
+      return { tasks, candidates: [...candidates.values()] }
+    })
 
   const counts = quotas(
     pools.map(({ tasks, candidates }) => ({
@@ -67,7 +76,7 @@ export function assign(members: Member[]): Map<string, TaskId[]> {
 }
 
 /** A pool for each stage, cut wherever a member's count of its partitions ends. */
-function taskPools(members: Member[]): { tasks: TaskId[]; able: number[] }[] {
+function taskPools(members: Member[]): TaskPool[] {
   const offered = members.flatMap(({ stages }, member) => stages.map((stage) => ({ ...stage, member })))
   const byStage = [...Map.groupBy(offered, ({ id }) => id)].sort(([a], [b]) => a - b)
   return byStage.flatMap(([stage, offers]) => {
@@ -80,6 +89,17 @@ function taskPools(members: Member[]): { tasks: TaskId[]; able: number[] }[] {
       }
     })
   })
+}
+
+/** A task whose input some of the able members alone hold is open only to those. */
+function splitByHolders({ tasks, able }: TaskPool, members: Member[]): TaskPool[] {
+  const held = able.map((member) => new Set(members[member]!.onlyCopies))
+  const openTo = (task: TaskId): number[] => {
+    const holders = able.filter((_, index) => held[index]!.has(task))
+    return holders.length > 0 ? holders : able
+  }
+  const alike = Map.groupBy(tasks, (task) => openTo(task).join())
+  return Array.from(alike.values(), (tasks) => ({ tasks, able: openTo(tasks[0]!) }))
 }
 
 /** Meets each quota. A running task moves only from a member that is over it, and by choice to its state. */

@@ -10,6 +10,7 @@ const FIND = [kafka.findCoordinatorV6.api, kafka.findCoordinatorV5.api, kafka.fi
 const JOIN = [kafka.joinGroupV9.api, kafka.joinGroupV8.api, kafka.joinGroupV7.api]
 const LEAVE = [kafka.leaveGroupV5.api, kafka.leaveGroupV4.api]
 const COMMIT = [kafka.offsetCommitV9.api, kafka.offsetCommitV8.api]
+const FETCH_OFFSETS = [kafka.offsetFetchV9.api, kafka.offsetFetchV8.api]
 const GROUP_KEY = 0
 const MOVED = new Set(['NOT_COORDINATOR', 'COORDINATOR_NOT_AVAILABLE'])
 
@@ -85,6 +86,21 @@ export class Coordinator {
       .flatMap(({ partitions }) => partitions)
       .find(({ errorCode }) => errorCode !== 0)
     return this.noteMove(failed?.errorCode ?? 0)
+  }
+
+  /** The group's offsets in a topic. A partition that has none is left out. */
+  async committed(topic: string): Promise<MirroredOffset[]> {
+    const everyTopic = { groupId: this.options.groupId, memberId: null, memberEpoch: -1, topics: null }
+    const { groups } = await this.call('other', FETCH_OFFSETS, [everyTopic], false)
+    const { errorCode, topics } = groups[0]!
+    if (this.noteMove(errorCode) !== 0) throw this.refusal(errorCode)
+    return (topics.find(({ name }) => name === topic)?.partitions ?? [])
+      .map(({ partitionIndex, committedOffset }) => ({
+        topic,
+        partition: partitionIndex,
+        offset: Number(committedOffset),
+      }))
+      .filter(({ offset }) => offset >= 0)
   }
 
   /** The instance id of each member, or null for one that has none. */

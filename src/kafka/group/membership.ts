@@ -31,7 +31,7 @@ export class Membership {
   private readonly outages: Outages
   private readonly me: Identity
   private phase: 'new' | 'member' | 'stuck' | 'left' = 'new'
-  private offer: Offer = { stages: [], running: [], onDisk: [] }
+  private offer: Offer = { stages: [], running: [], onDisk: [], onlyCopies: [] }
   /** The last assignment. It stands through a rebalance or an outage, until it is replaced or known to be lost. */
   private assignment: Assignment | undefined
   /** Whether `me.generation` is, for all we know, the present one. */
@@ -91,6 +91,10 @@ export class Membership {
       this.outages.report(subject, this.coordinator.refusal(errorCode))
     }
     return errorCode === 0
+  }
+
+  mirrored(topic: string): Promise<MirroredOffset[]> {
+    return this.coordinator.committed(topic)
   }
 
   async hasOthers(): Promise<boolean> {

@@ -20,17 +20,21 @@ export interface Assignment {
   stages: string
 }
 
-/** Equal for two offers exactly if the assignor sees the same stages in them. */
-export function stagesKey({ stages }: Pick<Offer, 'stages'>): string {
+/** Equal for two offers exactly if the assignor sees the same stages and only copies in them. */
+export function stagesKey({ stages, onlyCopies }: Pick<Offer, 'stages' | 'onlyCopies'>): string {
   const sorted = stages.toSorted((a, b) => a.id - b.id)
-  return JSON.stringify(sorted.map(({ id, partitions, topics }) => [id, partitions, topics.toSorted()]))
+  const shapes = sorted.map(({ id, partitions, topics }) => [id, partitions, topics.toSorted()])
+  return JSON.stringify([...shapes, ...onlyCopies.toSorted()])
 }
 
 /** What a member sends when it joins. */
-export function encodeSubscription({ stages, running, onDisk }: Offer, assigned: TaskId[]): Buffer {
+export function encodeSubscription(
+  { stages, running, onDisk, onlyCopies }: Offer,
+  assigned: TaskId[],
+): Buffer {
   const topics = [...new Set(stages.flatMap((stage) => stage.topics))]
   // Kafka starts a rebalance for a member that it knows only if these bytes differ from its last.
-  const userData = { stages, running, onDisk, assigned, nonce: randomUUID() }
+  const userData = { stages, running, onDisk, onlyCopies, assigned, nonce: randomUUID() }
   return Writer.create()
     .appendInt16(0)
     .appendArray(topics, (writer, topic) => writer.appendString(topic, false), false, false)
@@ -70,6 +74,7 @@ function decodeMember(id: string, bytes: Buffer | null): Member {
     stages,
     running: list(data?.running),
     onDisk: list(data?.onDisk),
+    onlyCopies: list(data?.onlyCopies),
     assigned: list(data?.assigned),
   }
 }

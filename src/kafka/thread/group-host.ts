@@ -42,6 +42,10 @@ export class GroupHost {
     return this.#answer(this.#membership.mirror(offsets))
   }
 
+  mirrored(topic: string): Promise<MirroredOffset[]> {
+    return this.#membership.mirrored(topic)
+  }
+
   hasOthers(): Promise<boolean> {
     return this.#answer(this.#membership.hasOthers())
   }

@@ -39,6 +39,10 @@ export class GroupProxy implements Group {
     return this.#host.mirror(offsets)
   }
 
+  mirrored(topic: string): Promise<MirroredOffset[]> {
+    return this.#host.mirrored(topic)
+  }
+
   hasOthers(): Promise<boolean> {
     return this.#host.hasOthers()
   }

@@ -1,5 +1,5 @@
 import type { Extent } from '../../engine/deployment.ts'
-import { type InputChanges, inputChanges } from '../../engine/input-changes.ts'
+import { type FirstSpooled, type InputChanges, inputChanges } from '../../engine/input-changes.ts'
 import type { TaskRow } from '../../engine/ports/ledger.ts'
 import { MillraceError } from '../../error.ts'
 import { type Plan, stageReading } from '../../plan/plan.ts'
@@ -21,6 +21,7 @@ export async function findInputChanges(
   application: string,
   topic: string,
   measure: () => Promise<Extent>,
+  firstSpooled: FirstSpooled,
 ): Promise<InputChanges> {
   const select = 'select plan from millrace.plans where application = $1'
   const [stored] =
@@ -31,7 +32,7 @@ export async function findInputChanges(
   const isOfStage = (row: TaskRow): boolean => parseTaskId(row.task).stage === stage.id
   // The rows come first: an offset that was read after the bounds could lie past them by right.
   const rows = (await readRows(sql, application)).filter(isOfStage)
-  return inputChanges(stage, rows, await measure())
+  return inputChanges(stage, rows, await measure(), firstSpooled)
 }
 
 /** Moves the tasks and the plan as `changes` say, and records the decision. Safe beside running workers. */
@@ -48,8 +49,8 @@ export function acceptInputChanges(
       stageReading(plan, topic.name)!.partitions = topic.partitions
       return { plan, start: (_, partition) => position(bounds[partition]!.start) }
     })
-    for (const { row, offset } of changes.moves) {
-      const moved = JSON.stringify({ [topic.name]: position(offset) })
+    for (const { row, position: next } of changes.moves) {
+      const moved = JSON.stringify({ [topic.name]: next })
       const parameters = [JSON.stringify(row.positions), randomPart(Math.random()), moved]
       if ((await transaction.query(MOVE, [...taskKey(application, row.task), ...parameters])).count === 1)
         continue

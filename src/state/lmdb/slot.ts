@@ -41,6 +41,19 @@ export class Slot implements Disks {
     return this.#lock.folder
   }
 
+  /** Where a file or folder of this name belongs. If the slot has been deleted, that is in a new one. */
+  pathOf(name: string): string {
+    if (!this.#lock.isHeld()) {
+      const lost = this.#lock
+      this.#lock = SlotLock.acquire(this.#parent, true)
+      lost.release()
+      this.#audits.clear()
+      this.#record(currentBoot())
+      this.#logger.warn({ folder: this.folder }, 'the state folder was deleted, so a new one is in use')
+    }
+    return join(this.folder, name)
+  }
+
   tasks(): TaskId[] {
     return [...this.#audits.keys()]
   }
@@ -48,13 +61,13 @@ export class Slot implements Disks {
   async open(task: TaskId): Promise<Disk> {
     await this.#audits.get(task)
     this.#audits.set(task, Promise.resolve())
-    return new LmdbDisk(this.#folderOf(task))
+    return new LmdbDisk(this.pathOf(task))
   }
 
   async remove(task: TaskId): Promise<void> {
     await this.#audits.get(task)
     this.#audits.delete(task)
-    await rm(this.#folderOf(task), { recursive: true, force: true })
+    await rm(this.pathOf(task), { recursive: true, force: true })
   }
 
   /** Syncs the state, so that it outlasts a reboot, and frees the slot. Every disk must be closed. */
@@ -63,7 +76,7 @@ export class Slot implements Disks {
     try {
       if (!this.#lock.isHeld()) return
       for (const task of this.tasks()) {
-        const file = await open(join(this.#folderOf(task), 'data.mdb'), 'r+')
+        const file = await open(join(this.pathOf(task), 'data.mdb'), 'r+')
         await file.sync().finally(() => file.close())
       }
       this.#record(null)
@@ -76,7 +89,7 @@ export class Slot implements Disks {
 
   #audit(tasks: TaskId[]): void {
     const verdicts = audit(
-      tasks.map((task) => this.#folderOf(task)),
+      tasks.map((task) => this.pathOf(task)),
       this.#closing.signal,
     )
     for (const [index, task] of tasks.entries()) {
@@ -90,19 +103,7 @@ export class Slot implements Disks {
   #discard(task: TaskId, why: string): void {
     this.#logger.warn({ task }, `local state ${why}, and will be rebuilt from Postgres`)
     this.#audits.delete(task)
-    rmSync(this.#folderOf(task), { recursive: true, force: true })
-  }
-
-  #folderOf(task: TaskId): string {
-    if (!this.#lock.isHeld()) {
-      const lost = this.#lock
-      this.#lock = SlotLock.acquire(this.#parent, true)
-      lost.release()
-      this.#audits.clear()
-      this.#record(currentBoot())
-      this.#logger.warn({ folder: this.folder }, 'the state folder was deleted, so a new one is in use')
-    }
-    return join(this.folder, task)
+    rmSync(this.pathOf(task), { recursive: true, force: true })
   }
 
   #record(unsyncedIn: string | null): void {

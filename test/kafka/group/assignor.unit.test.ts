@@ -11,6 +11,7 @@ const member = (id: string, stages, claims = {}): Member => ({
   stages,
   running: [],
   onDisk: [],
+  onlyCopies: [],
   assigned: [],
   ...claims,
 })
@@ -128,4 +129,34 @@ test('a member that joins fifty with 5,100 tasks takes its hundred, and nothing 
   const after = assign([...fifty.map((m) => ({ ...m, running: before.get(m.id) })), member('new', stages)])
   expect(after.get('new')).toHaveLength(100)
   for (const { id } of fifty) expect(before.get(id)).toEqual(expect.arrayContaining(after.get(id)))
+})
+
+test('a task goes to a member that has the only copy of its input, and the rest is balanced around that', async () => {
+  const stages = stagesOf([6])
+  const running = { running: tasksOf(stages) }
+  const lopsided = assign([
+    member('a', stages, running),
+    member('b', stages, { onlyCopies: tasksOf(stages).slice(1) }),
+  ])
+  expect(lopsided.get('a')).toEqual(['0-0'])
+  const even = assign([member('a', stages, running), member('b', stages, { onlyCopies: ['0-4', '0-5'] })])
+  expect(even.get('b')).toEqual(expect.arrayContaining(['0-4', '0-5']))
+  expect(even.get('b')).toHaveLength(3)
+
+  const property = fc.property(
+    groups({ members: 5, stages: 3, partitions: 6, alike: undefined }),
+    fc.gen(),
+    (group, g) => {
+      const members = group.map((m) => ({ ...m, onlyCopies: g(fc.subarray, tasksOf(stagesOf([6, 6, 6]))) }))
+      const result = assign(members)
+      const offered = new Set(members.flatMap((m) => tasksOf(m.stages)))
+      expect([...result.values()].flat().sort()).toEqual([...offered].sort())
+      for (const task of offered) {
+        const able = members.filter((m) => tasksOf(m.stages).includes(task))
+        const holders = able.filter((m) => m.onlyCopies.includes(task))
+        expect((holders.length > 0 ? holders : able).some((m) => result.get(m.id).includes(task))).toBe(true)
+      }
+    },
+  )
+  await fc.assert(property, { seed: 1, numRuns: 200 })
 })

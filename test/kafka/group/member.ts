@@ -36,7 +36,7 @@ export class TestMember {
     this.stages = stages
     this.thread = new Thread({ ...defaults, ...options }, logger)
     this.group = this.thread.group
-    this.group.join({ stages, running: [], onDisk: [] }, (tasks) => {
+    this.group.join({ stages, running: [], onDisk: [], onlyCopies: [] }, (tasks) => {
       this.history.push(tasks)
       this.offer(this.stages)
     })
@@ -53,7 +53,7 @@ export class TestMember {
 
   offer(stages: Offer['stages']) {
     this.stages = stages
-    this.group.update({ stages, running: this.tasks ?? [], onDisk: [] })
+    this.group.update({ stages, running: this.tasks ?? [], onDisk: [], onlyCopies: [] })
   }
 
   async holds(count: number) {

@@ -1,4 +1,5 @@
 import type { Group, MirroredOffset, Offer } from '../../../src/engine/ports/group.ts'
+import { Unreachable } from '../../../src/error.ts'
 import type { TaskId } from '../../../src/plan/task-id.ts'
 import type { Process } from '../world/process.ts'
 import type { World } from '../world/world.ts'
@@ -11,7 +12,7 @@ const TIMEOUT_MS = 10_000
 /** One worker's membership. It is dropped if it is dead or frozen for a session, and joins again on waking. */
 export class FakeGroup implements Group, Member {
   readonly process: Process
-  offer: Offer = { stages: [], running: [], onDisk: [] }
+  offer: Offer = { stages: [], running: [], onDisk: [], onlyCopies: [] }
   tasks: TaskId[] = []
   /** When the worker last said that it is not stuck. */
   aliveAt = 0
@@ -74,6 +75,15 @@ export class FakeGroup implements Group, Member {
       if (isTaken) for (const [name, offset] of named) this.#coordinator.mirrored.set(name, offset)
       return isTaken
     })
+  }
+
+  async mirrored(topic: string): Promise<MirroredOffset[]> {
+    await this.process.call()
+    if (this.#world.suffers('group outage'))
+      throw new Unreachable('KAFKA_UNREACHABLE', 'Kafka is not available')
+    return [...this.#coordinator.mirrored]
+      .filter(([name]) => name.startsWith(`${topic}/`))
+      .map(([name, offset]) => ({ topic, partition: Number(name.split('/')[1]), offset }))
   }
 
   hasOthers(): Promise<boolean> {
