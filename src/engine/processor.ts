@@ -41,7 +41,9 @@ export class Processor implements Context {
     this.streamTime = streamTime
     this.#state = state
     this.#sinks = sinks
-    this.#bufferOf = new Map([...new Set(sinks.values())].map((sink) => [sink, sink.buffer()]))
+    const noted = [...sinks].find(([step]) => step.kind === 'upsert')?.[1]
+    const open = (sink: Sink): RowBuffer => sink.buffer(sink === noted ? state.cache : undefined)
+    this.#bufferOf = new Map([...new Set(sinks.values())].map((sink) => [sink, open(sink)]))
     this.#buffers = [...this.#bufferOf.values()]
     this.#forward = chain(source.next, this)
   }

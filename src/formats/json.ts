@@ -27,7 +27,8 @@ export function json(schema?: StandardSchemaV1): Format<unknown> {
       'json() takes a Standard Schema validator, such as a Zod, Valibot or ArkType schema, or no argument.',
     )
   }
-  const parser = new AdaptiveParser(schema && fieldsRead(schema))
+  // A schema's shape may name schemas that are declared later, so it is read only once records flow.
+  const parser = new AdaptiveParser(() => schema && fieldsRead(schema))
   return {
     name: 'json',
     nullable: false,

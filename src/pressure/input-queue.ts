@@ -1,6 +1,6 @@
 import type { InputBatch } from '../engine/ports/log.ts'
 
-/** Two fetches, so that one arrives while the other is processed. */
+/** Enough to work on while the next fetch is on its way. */
 const PARTITION_BYTES = 2 * 1024 * 1024
 const PARTITION_RECORDS = 100_000
 /** The heap that a queued batch takes beside its bytes. */

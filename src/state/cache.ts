@@ -4,6 +4,15 @@ import { EntryTable } from './entry-table.ts'
 import { keyBytes } from './key.ts'
 import { Span } from './span.ts'
 
+/**
+ * One number for each key, kept until the batch is sealed. It may be forgotten at any time, and is 0 then.
+ * The cache has room for it beside the key that it last found, which spares the holder a lookup of its own.
+ */
+export interface KeyNotes {
+  noteOf(key: unknown): number
+  setNote(key: unknown, note: number): void
+}
+
 /** A write of the running unit. The value that it replaced ends at `savedEnd` of the saved bytes. */
 interface Write {
   store: number
@@ -15,7 +24,7 @@ interface Write {
  * A task's write-back cache over its disk, in two generations. Nothing is evicted key by key: the young
  * generation holds the open batch's changes, and `age` drops the old one whole.
  */
-export class Cache {
+export class Cache implements KeyNotes {
   readonly #disk: Disk
   #young = new EntryTable()
   #old = new EntryTable()
@@ -52,6 +61,14 @@ export class Cache {
     this.#lastAt = this.#young.set(this.#lastAt, value)
   }
 
+  noteOf(key: unknown): number {
+    return this.#isLast(key) ? this.#young.noteAt(this.#lastAt) : 0
+  }
+
+  setNote(key: unknown, note: number): void {
+    if (this.#isLast(key)) this.#young.setNote(this.#lastAt, note)
+  }
+
   /** Keeps the running unit's writes. */
   keep(): void {
     while (this.#writes.length > 0) this.#writes.pop()
@@ -82,6 +99,10 @@ export class Cache {
     this.#old = this.#young
     this.#young = dropped
     this.#lastStore = 0
+  }
+
+  #isLast(key: unknown): boolean {
+    return this.#lastStore !== 0 && key === this.#lastKey
   }
 
   /** The position of the key in the young generation, into which it is brought if need be. */

@@ -6,7 +6,8 @@ import { copySpan, equalBytes, hashSpan, Span } from './span.ts'
 
 /** Differs by process, so that no input can be made to collide. No result depends on it. */
 const SEED = randomInt(2 ** 31)
-/** Before each entry stands the room for its value, doubled, plus `CHANGED`. */
+/** Before each entry stand its note, and then the room for its value, doubled, plus `CHANGED`. */
+const PREFIX_BYTES = 8
 const ROOM_BYTES = 4
 const CHANGED = 1
 /** Lets a small number grow by a few bytes without moving its entry. */
@@ -83,6 +84,20 @@ export class EntryTable {
     return position
   }
 
+  /** False too for a position that an entry has moved away from. */
+  isChanged(at: number): boolean {
+    return (this.#arena.view.getUint8(at - ROOM_BYTES) & CHANGED) !== 0
+  }
+
+  /** What `setNote` has left at a changed entry. It turns 0 when the entry moves or is drained. */
+  noteAt(at: number): number {
+    return this.#arena.view.getUint32(at - PREFIX_BYTES, true)
+  }
+
+  setNote(at: number, note: number): void {
+    if (this.isChanged(at)) this.#arena.view.setUint32(at - PREFIX_BYTES, note, true)
+  }
+
   /** The entries that have been set since the last call, in key order. */
   drain(): Buffer {
     const { view } = this.#arena
@@ -119,10 +134,11 @@ export class EntryTable {
   /** Writes an entry at the end, for the slot at which the last `find` ended. */
   #append(key: Span, value: Span, room: number): number {
     const arena = this.#arena
-    arena.reserve(ROOM_BYTES + ENTRY_HEADER_BYTES + key.length + room)
-    arena.view.setUint32(arena.length, room * 2, true)
-    arena.length += ROOM_BYTES
-    const at = arena.length
+    arena.reserve(PREFIX_BYTES + ENTRY_HEADER_BYTES + key.length + room)
+    const at = arena.length + PREFIX_BYTES
+    arena.view.setUint32(at - PREFIX_BYTES, 0, true)
+    arena.view.setUint32(at - ROOM_BYTES, room * 2, true)
+    arena.length = at
     writeEntry(arena, key, value)
     arena.length += room - value.length
     this.#slots[this.#slot + 1] = at
@@ -136,7 +152,7 @@ export class EntryTable {
     this.#unmark(position)
     this.find(key)
     // The last entry grows where it is. Any other leaves a hole, so it takes room for the next growth too.
-    if (isLast) arena.length = position - ROOM_BYTES
+    if (isLast) arena.length = position - PREFIX_BYTES
     const at = this.#append(key, value, value.length + SPARE_BYTES + (isLast ? 0 : value.length >> 1))
     this.#mark(at)
     return at
@@ -149,10 +165,10 @@ export class EntryTable {
 
   /** Returns whether the entry was marked as changed. */
   #unmark(at: number): boolean {
-    const { bytes } = this.#arena
-    const room = bytes[at - ROOM_BYTES]!
-    bytes[at - ROOM_BYTES] = room & ~CHANGED
-    return (room & CHANGED) !== 0
+    const wasChanged = this.isChanged(at)
+    this.setNote(at, 0)
+    this.#arena.bytes[at - ROOM_BYTES]! &= ~CHANGED
+    return wasChanged
   }
 
   #growSlots(): void {

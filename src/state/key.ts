@@ -20,7 +20,7 @@ function tagged(key: unknown): string {
   if (key instanceof Uint8Array) return `b${terminated(Buffer.from(key).toString('latin1'))}`
   if (key instanceof Date) return `d${sortableNumber(key.getTime())}`
   if (isDecimal(key)) return `m${terminated(key.toString())}`
-  if (Array.isArray(key)) return `a${key.map(tagged).join('')}\0`
+  if (Array.isArray(key)) return `a${Array.from(key, tagged).join('')}\0`
   if (typeof key === 'object' && Object.getPrototypeOf(key) === Object.prototype) {
     const fields = Object.entries(key).filter(([, value]) => value !== undefined)
     return `o${tagged(fields.sort(([a], [b]) => (a < b ? -1 : 1)).flat())}`

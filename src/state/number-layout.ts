@@ -1,5 +1,6 @@
 import { pack, unpack } from 'msgpackr'
 import { equalBytes, Span } from './span.ts'
+import { isPlainObject } from './value-check.ts'
 
 const MAX_FIELDS = 64
 const HEADER_BYTES = 2
@@ -27,7 +28,7 @@ export class NumberLayout {
 
   /** The names of a storable value that has such a layout. */
   static namesOf(value: unknown): string[] | undefined {
-    if (typeof value !== 'object' || value?.constructor !== Object) return undefined
+    if (!isPlainObject(value)) return undefined
     const names = Object.keys(value)
     const fits =
       names.length <= MAX_FIELDS && Object.values(value).every((field) => typeof field === 'number')
@@ -42,12 +43,12 @@ export class NumberLayout {
 
   /** Gives nothing for a value of another layout. The result is valid until the next call. */
   encode(value: unknown): Span | undefined {
-    if (typeof value !== 'object' || value?.constructor !== Object) return undefined
+    if (!isPlainObject(value)) return undefined
     const names = this.#names
     const { view } = this.#encoded
     let count = 0
     for (const name in value) {
-      const field = (value as Record<string, unknown>)[name]
+      const field = value[name]
       if (name !== names[count] || typeof field !== 'number') return undefined
       // Adding zero turns -0 into 0, as MessagePack does.
       view.setFloat64(HEADER_BYTES + 8 * count++, field + 0, true)

@@ -4,9 +4,15 @@ import { isDecimal } from '../formats/decimal.ts'
 const MAX_DEPTH = 100
 /** The most properties that msgpackr writes as a plain map. */
 const MAX_MAP_FIELDS = 0xffff
+const LEAVES: unknown[] = [Date.prototype, Uint8Array.prototype, Buffer.prototype]
+
+export function isPlainObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype
+}
 
 /**
- * Throws for whatever would not come back from its bytes as it went in. The one change is that -0 becomes 0.
+ * Throws for whatever would not come back from its bytes as it went in. As in JSON, -0 becomes 0, an array is
+ * only its items, and properties named by symbols are not data.
  * Returns whether the value is plain: it has no `Map` and no huge object, so its objects can be written as maps.
  */
 export function checkValue(value: unknown, depth = 0): boolean {
@@ -14,7 +20,7 @@ export function checkValue(value: unknown, depth = 0): boolean {
   if (typeof value === 'object') {
     if (depth === MAX_DEPTH) throw unstorable(`a cycle, or more than ${MAX_DEPTH} levels of nesting`)
     if (value === null) return true
-    return value.constructor === Object ? checkFields(value, depth + 1) : checkInstance(value, depth + 1)
+    return isPlainObject(value) ? checkFields(value, depth + 1) : checkInstance(value, depth + 1)
   }
   if (typeof value === 'string' && !value.isWellFormed())
     throw unstorable('text with half of a surrogate pair')
@@ -50,13 +56,13 @@ function checkInstance(value: object, depth: number): boolean {
   const prototype: unknown = Object.getPrototypeOf(value)
   if (prototype === Array.prototype || prototype === Set.prototype)
     return checkItems(value as unknown[], depth)
-  if (prototype === Object.prototype || prototype === null) return checkFields(value, depth)
   if (prototype === Map.prototype) {
     checkItems((value as Map<unknown, unknown>).keys(), depth)
     checkItems((value as Map<unknown, unknown>).values(), depth)
     return false
   }
-  if (prototype === Date.prototype || value instanceof Uint8Array || isDecimal(value)) return true
+  if (LEAVES.includes(prototype) || isDecimal(value)) return true
+  if (prototype === null) throw unstorable('an object with no prototype, which would come back with one')
   throw unstorable(`an instance of ${value.constructor?.name}`)
 }
 

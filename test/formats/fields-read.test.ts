@@ -74,3 +74,15 @@ test.each(['"\\x"', '"\t"', '"\xff"', '"open', '01', 'tru', '{"a":}'])(
     )
   },
 )
+
+test('a getter in the shape may name a schema that is declared after the format', () => {
+  const format = json(
+    z.object({
+      get a() {
+        return later
+      },
+    }),
+  )
+  const later = z.number()
+  expect(decode(format, '{"a":1}')).toEqual({ a: 1 })
+})

@@ -110,14 +110,14 @@ describe('read', () => {
     const full = Object.assign(new Reading(log, topic), { limit: 1 })
     await new Reading(log, topic, { partition: 1 }).reach(800)
     expect(full.bytes).toBeGreaterThan(0)
-    expect(full.bytes).toBeLessThanOrEqual(MB)
+    expect(full.bytes).toBeLessThanOrEqual(4 * MB)
     full.resume()
     expect((await full.reach(800)).records).toHaveLength(800)
   })
 
   test('keeps responses small, starves no partition, and still brings a batch beyond the limits', async () => {
     const { name, log, topic } = await setUp({ partitions: 9, configs: { 'max.message.bytes': `${8 * MB}` } })
-    const backlog = (partition) => Array(30).fill({ value: Buffer.alloc(100_000), partition })
+    const backlog = (partition) => Array(90).fill({ value: Buffer.alloc(100_000), partition })
     const huge = { value: Buffer.alloc(6 * MB), partition: 8 }
     await produce(brokers, name, [...[0, 1, 2, 3, 4, 5, 6, 7].flatMap(backlog), huge])
     const responses = []
@@ -125,10 +125,10 @@ describe('read', () => {
       response: ({ partitions }) => responses.push(partitions.filter((p) => p.records.length > 0)),
     })
     const readings = Array.from({ length: 9 }, (_, partition) => new Reading(log, topic, { partition }))
-    await Promise.all(readings.map((reading, partition) => reading.reach(partition < 8 ? 30 : 1)))
+    await Promise.all(readings.map((reading, partition) => reading.reach(partition < 8 ? 90 : 1)))
     const sizes = responses.map((parts) => parts.reduce((sum, part) => sum + part.records.length, 0))
     expect(sizes.filter((size) => size > 4 * MB)).toEqual([readings[8].bytes])
-    expect(new Set(responses.slice(0, 4).flatMap((parts) => parts.map((part) => part.partition))).size).toBe(
+    expect(new Set(responses.slice(0, 9).flatMap((parts) => parts.map((part) => part.partition))).size).toBe(
       9,
     )
   })

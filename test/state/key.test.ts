@@ -71,3 +71,7 @@ test.each([
 test.each([[new Map()], [Symbol('key')], [[() => 1]], [new URL('a:b')]])('%o is refused as a key', (key) => {
   expect(() => keyText(key)).toThrow(expect.objectContaining({ code: 'KEY_UNSUPPORTED' }))
 })
+
+test('a hole in an array counts as a part of the key', () => {
+  expect(bytesOf(Object.assign([], { 1: 'a' }))).not.toBe(bytesOf(['a']))
+})

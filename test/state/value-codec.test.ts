@@ -136,6 +136,9 @@ test.each(
     'an error': new Error('a'),
     'a cycle': cycle,
     'deeper nesting': nested(101),
+    'an inherited property': Object.create({ a: 1 }),
+    'an object with no prototype': Object.assign(Object.create(null), { a: 1 }),
+    'a subclass of Uint8Array': new (class Bits extends Uint8Array {})(1),
   }),
 )('%s is refused, wherever it is', (_, value) => {
   const codec = new ValueCodec()

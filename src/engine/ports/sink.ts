@@ -1,4 +1,5 @@
 import type { Columns, SinkStep } from '../../dsl/graph.ts'
+import type { KeyNotes } from '../../state/cache.ts'
 import type { Header } from './log.ts'
 
 /** An input record as it was read, with its position. */
@@ -38,5 +39,6 @@ export interface RowBuffer {
 
 /** One table, as its catalog was when this was made. Steps that write the same table share a sink. */
 export interface Sink {
-  buffer(): RowBuffer
+  /** `notes` are this buffer's alone, and are forgotten whenever it is drained. */
+  buffer(notes?: KeyNotes): RowBuffer
 }

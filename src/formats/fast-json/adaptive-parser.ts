@@ -17,7 +17,7 @@ const REST = 2048
  * or declines, so every error comes from `parseJson`.
  */
 export class AdaptiveParser {
-  readonly #wanted: ReadonlySet<string> | undefined
+  readonly #wanted: () => ReadonlySet<string> | undefined
   #learner = new ShapeLearner()
   #reader: Reader | undefined
   #compiledSize = 0
@@ -27,7 +27,7 @@ export class AdaptiveParser {
   #resting = 0
 
   /** Fields of the outermost object that are not `wanted` may be left out. */
-  constructor(wanted?: ReadonlySet<string>) {
+  constructor(wanted: () => ReadonlySet<string> | undefined = () => undefined) {
     this.#wanted = wanted
   }
 
@@ -67,7 +67,7 @@ export class AdaptiveParser {
 
   #compile(): void {
     try {
-      this.#reader = compileReader(this.#learner.shape, this.#wanted)
+      this.#reader = compileReader(this.#learner.shape, this.#wanted())
     } catch (error) {
       // Node was started with --disallow-code-generation-from-strings.
       if (!(error instanceof EvalError)) throw error

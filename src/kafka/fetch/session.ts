@@ -3,7 +3,6 @@ import type { FetchArguments, FetchResponse } from './api.ts'
 import type { PartitionReader } from './reader.ts'
 
 // Kafka passes either limit for the first batch of a response, so a batch of any size arrives.
-const PARTITION_MAX_BYTES = 1024 * 1024
 const RESPONSE_MAX_BYTES = 4 * 1024 * 1024
 
 const MAX_EPOCH = 2 ** 31 - 1
@@ -48,7 +47,7 @@ export class FetchSession {
       currentLeaderEpoch: reader.leaderEpoch,
       fetchOffset: BigInt(reader.offset),
       lastFetchedEpoch: reader.lastFetchedEpoch,
-      partitionMaxBytes: PARTITION_MAX_BYTES,
+      partitionMaxBytes: RESPONSE_MAX_BYTES,
     }))
     const dropped = Array.from(unwanted.values(), ({ reader }) => reader)
     const forgotten = byTopic(dropped, (reader) => reader.request.partition)

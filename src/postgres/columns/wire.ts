@@ -12,7 +12,16 @@ export interface Wire {
 }
 
 export const ARRAY_HEADER_BYTES = 20
-const NULL_LENGTH = -1
+/** The length of an element that is NULL. */
+export const NULL = -1
+
+/** Writes a cell's length and its bytes, and returns where they end. */
+export function writeElement(wire: Wire, cell: Cell, buffer: Buffer, view: DataView, at: number): number {
+  const start = at + 4
+  const end = cell === null ? start : wire.write(cell, buffer, view, start)
+  view.setInt32(at, cell === null ? NULL : end - start)
+  return end
+}
 
 /** Starts a one-dimensional array of `length` elements. The server ignores the flag for NULLs. */
 export function writeArrayHeader(buffer: Buffer, wire: Wire, length: number): number {
@@ -31,13 +40,7 @@ export function encodeArray(wire: Wire, rows: readonly (readonly Cell[])[], inde
   const buffer = Buffer.allocUnsafe(size)
   const view = new DataView(buffer.buffer, buffer.byteOffset, size)
   let at = writeArrayHeader(buffer, wire, rows.length)
-  for (const row of rows) {
-    const cell = row[index] as Cell
-    const start = at + 4
-    const end = cell === null ? start : wire.write(cell, buffer, view, start)
-    view.setInt32(at, cell === null ? NULL_LENGTH : end - start)
-    at = end
-  }
+  for (const row of rows) at = writeElement(wire, row[index] as Cell, buffer, view, at)
   return buffer.subarray(0, at)
 }
 
@@ -48,8 +51,8 @@ export function int64Wire(name: string, oid: number): Wire {
 
 function writeInt64(cell: Filled, _buffer: Buffer, view: DataView, at: number): number {
   if (typeof cell === 'number') {
-    view.setInt32(at, Math.floor(cell / 2 ** 32))
-    view.setUint32(at + 4, cell >>> 0)
+    view.setInt32(at, cell === (cell | 0) ? cell >> 31 : Math.floor(cell / 2 ** 32))
+    view.setInt32(at + 4, cell | 0)
   } else {
     view.setBigInt64(at, cell as bigint)
   }

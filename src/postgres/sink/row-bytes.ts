@@ -5,8 +5,7 @@
 import { ByteWriter } from '../../state/byte-writer.ts'
 import { Span } from '../../state/span.ts'
 
-/** The length of an element that is NULL, and of one that the row leaves out. */
-export const NULL = -1
+/** The length of an element that the row leaves out. */
 export const ABSENT = -2
 
 /** Flags. A row with both deletes first, so that the columns that it leaves out take their defaults. */

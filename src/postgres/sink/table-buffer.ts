@@ -1,6 +1,7 @@
 import type { Columns, SinkStep } from '../../dsl/graph.ts'
 import type { RowBuffer, Rows, SourceRecord } from '../../engine/ports/sink.ts'
 import { ByteWriter } from '../../state/byte-writer.ts'
+import type { KeyNotes } from '../../state/cache.ts'
 import { Entry } from '../../state/entries.ts'
 import { EntryTable } from '../../state/entry-table.ts'
 import { DELETES, flagsOf, mergeRows, WHOLE } from './row-bytes.ts'
@@ -29,7 +30,14 @@ export class TableBuffer implements RowBuffer {
   #count = 0
   readonly #row = new Entry()
 
-  constructor(sink: TableSink) {
+  /** For each key, the position of its merged row. They save a fifth of the time of a record of a total. */
+  readonly #notes: KeyNotes | undefined
+  /** Of the running unit's first row: its record's key, and its noted position or 0. */
+  #firstKey: unknown
+  #firstAt = 0
+
+  constructor(sink: TableSink, notes: KeyNotes | undefined) {
+    this.#notes = notes
     this.#sink = sink
     this.#encoder = new RowEncoder(sink)
   }
@@ -39,7 +47,14 @@ export class TableBuffer implements RowBuffer {
   }
 
   stage(step: SinkStep, key: unknown, columns: Columns | null): void {
-    this.#encoder.encode(this.#list, step, key, columns)
+    let isKnown = false
+    if (this.#list.length === 0) {
+      this.#firstKey = step.kind === 'upsert' && typeof step.key === 'string' ? key : undefined
+      const at = this.#notes?.noteOf(this.#firstKey) ?? 0
+      isKnown = at !== 0 && this.#merged.isChanged(at)
+      this.#firstAt = isKnown ? at : 0
+    }
+    this.#encoder.encode(this.#list, step, key, columns, isKnown)
   }
 
   keep(origin: SourceRecord | undefined): void {
@@ -47,8 +62,9 @@ export class TableBuffer implements RowBuffer {
     const merges = origin === undefined && this.#sink.isKeyExact
     for (let at = this.#keptBytes; at < list.length; at = this.#row.value.end) {
       const row = this.#row.read(list, at)
-      if (merges) this.#merge(row)
-      else this.#count++
+      if (!merges) this.#count++
+      else if (at > 0) this.#merge(row, 0)
+      else this.#note(this.#merge(row, this.#firstAt))
       if (origin !== undefined) this.#origins.push(origin)
     }
     if (merges) this.undo()
@@ -70,16 +86,20 @@ export class TableBuffer implements RowBuffer {
     return rows
   }
 
-  #merge({ key, value }: Entry): void {
+  #note(at: number): void {
+    if (at !== this.#firstAt) this.#notes?.setNote(this.#firstKey, at)
+  }
+
+  /** Gives the position of the key's row, which need not be looked up if it is `known`. */
+  #merge({ key, value }: Entry, known: number): number {
     const merged = this.#merged
-    const at = merged.find(key)
+    const at = known || merged.find(key)
     if (at === 0) {
       this.#count++
-      merged.set(merged.add(key, value), value)
-      return
+      return merged.set(merged.add(key, value), value)
     }
     const earlier = merged.valueAt(at)
     const replaces = flagsOf(value) & WHOLE && !(flagsOf(earlier) & DELETES)
-    merged.set(at, replaces ? value : mergeRows(earlier, value))
+    return merged.set(at, replaces ? value : mergeRows(earlier, value))
   }
 }

@@ -1,4 +1,5 @@
 import type { RowBuffer, Sink } from '../../engine/ports/sink.ts'
+import type { KeyNotes } from '../../state/cache.ts'
 import type { Table } from '../catalog.ts'
 import type { Column } from '../column.ts'
 import { TableBuffer } from './table-buffer.ts'
@@ -13,8 +14,8 @@ export class TableSink implements Sink {
   isKeyExact = false
   /** The other columns, in the order in which rows first named them. It only grows. */
   readonly columns: Column[] = []
-  /** The columns that a new row must name. */
-  readonly required: Column[]
+  /** The columns that a new row must name, beside its key. */
+  required: Column[]
   readonly #places = new Map<string, number>()
 
   constructor(table: Table) {
@@ -22,8 +23,8 @@ export class TableSink implements Sink {
     this.required = [...table.columns.values()].filter((column) => column.required)
   }
 
-  buffer(): RowBuffer {
-    return new TableBuffer(this)
+  buffer(notes?: KeyNotes): RowBuffer {
+    return new TableBuffer(this, notes)
   }
 
   /** Throws unless these columns are a key of the table, and the one that earlier rows had. */
@@ -31,6 +32,7 @@ export class TableSink implements Sink {
     const { key } = this
     if (key.length > 0 && key.length === names.length && key.every(({ name }) => names.includes(name))) return
     this.key = keyColumns(this.table, names, key.length > 0 ? key : undefined)
+    this.required = this.required.filter((column) => !this.key.includes(column))
     this.isKeyExact = this.key.every((column) => column.comparesExactly)
   }
 

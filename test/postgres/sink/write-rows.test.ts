@@ -110,6 +110,18 @@ test('inserts keep their order and their defaults as the layout grows', async ()
   )
 })
 
+test('an insert that names no column is refused, whatever rows came before', async () => {
+  const { open, commit } = await database('create table items (id serial, a int default 7)')
+  const sink = await open(INSERT)
+  const buffer = sink.buffer()
+  const refused = expect.objectContaining({ code: 'ROW_INVALID' })
+  expect(() => buffer.stage(INSERT, null, {})).toThrow(refused)
+  buffer.stage(INSERT, null, { a: 1 })
+  expect(() => buffer.stage(INSERT, null, { a: undefined })).toThrow(refused)
+  buffer.keep(undefined)
+  await commit(sink, [buffer])
+})
+
 test.each([
   ['bytea', Buffer.of(1), Buffer.of(1)],
   ['bigint', 5, 5n],
