@@ -2,6 +2,7 @@ import type { TaskId } from '../plan/task-id.ts'
 import type { Loop } from './loop.ts'
 import type { Clock } from './ports/clock.ts'
 import type { Roster } from './roster.ts'
+import type { Task } from './task.ts'
 
 /** Shorter trouble, such as one broken connection, is over before spooling could help. */
 const TROUBLE_MS = 400
@@ -15,6 +16,7 @@ export class Stalls {
   readonly #clock: Clock
   /** What each task was waiting for at the last look, and since when. */
   #waits = new Map<TaskId, { on: unknown; since: number }>()
+  #idle = new Set<TaskId>()
 
   constructor(roster: Roster, loop: Loop, clock: Clock) {
     this.#roster = roster
@@ -32,12 +34,28 @@ export class Stalls {
       this.#waits.set(task, wait)
       if (now - wait.since >= patienceMs) stalled.add(task)
     }
-    const { tenures } = this.#roster
-    for (const [task, tenure] of tenures) if (tenure.trouble !== undefined) note(task, tenure, TROUBLE_MS)
-    for (const { id, ownCommits } of this.#loop.tasks) {
-      const [confirmed, sealed] = ownCommits
-      if (sealed !== confirmed && !this.#waits.has(id)) note(id, sealed, SLOW_COMMIT_MS)
+    const { tasks } = this.#loop
+    const isBusy = tasks.some(isCommitting)
+    const wasIdle = this.#idle
+    this.#idle = new Set(tasks.filter(isIdle).map(({ id }) => id))
+    for (const [task, tenure] of this.#roster.tenures) {
+      // Trouble is cleared by the next commit, which a task with no input never makes.
+      const isOver = wasIdle.has(task) && this.#idle.has(task)
+      if (tenure.trouble !== undefined && !isOver) note(task, tenure, TROUBLE_MS)
+    }
+    for (const task of tasks) {
+      // One commit is in flight at a time, so a slow one holds up the tasks that are not in it too.
+      const isWaiting = isCommitting(task) || (isBusy && !this.#idle.has(task.id))
+      if (isWaiting && !this.#waits.has(task.id)) note(task.id, task.confirmed, SLOW_COMMIT_MS)
     }
     return stalled
   }
+}
+
+function isCommitting({ ownCommits: [confirmed, sealed] }: Task): boolean {
+  return sealed !== confirmed
+}
+
+function isIdle(task: Task): boolean {
+  return task.lag === 0 && !task.hasMoved && !isCommitting(task)
 }

@@ -2,7 +2,7 @@ import { crc32c } from '@node-rs/crc32'
 import { pack, unpack } from 'msgpackr'
 import { MillraceError } from '../error.ts'
 import { FIELD, PREFIX_SIZE } from '../kafka/record-batch/layout.ts'
-import { type RecordBatch, readBatch } from '../kafka/record-batch/read.ts'
+import { RecordBatch } from '../kafka/record-batch/read.ts'
 import { SEAL_BYTES, type SpoolKey } from './key.ts'
 
 export const MAGIC: Buffer = Buffer.from('MRSP')
@@ -102,7 +102,8 @@ export function openFrame(frame: Buffer, key: SpoolKey | undefined): RecordBatch
     const payload = key ? key.open(stored, frame.subarray(AT.description, headerBytes)) : stored
     for (let at = 0; at < payload.length; at += batches.at(-1)!.size) {
       const end = at + PREFIX_SIZE + payload.readInt32BE(at + FIELD.length)
-      batches.push(readBatch(payload.subarray(at, end), 'the spool'))
+      // Each batch was verified before it was spooled, and the frame's checksum covers it since.
+      batches.push(new RecordBatch(payload.subarray(at, end), 'the spool'))
     }
     if (key && batches.length > 0) batches.at(-1)!.freesBuffer = payload.length === payload.buffer.byteLength
   } catch {

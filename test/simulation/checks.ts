@@ -65,6 +65,8 @@ export function unrestOf(
       return `task ${task} is assigned to [${assigned}], read by [${reading}] and open on the disk of [${holding}]`
     }
   }
+  const spooling = live.find(({ spool }) => spool.filling.length > 0)
+  if (spooling) return `${spooling.process.name} still spools`
   const silent = live.find(({ group }) => world.timeline.now - group.aliveAt > SILENCE_MS)
   return silent && `${silent.process.name} seems stuck to its group`
 }

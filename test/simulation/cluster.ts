@@ -6,6 +6,7 @@ import { FakeDisks, type Volume } from './edges/disks.ts'
 import { FakeGroup } from './edges/group.ts'
 import { FakeLedger } from './edges/ledger.ts'
 import { FakeLog, Partition } from './edges/log.ts'
+import { FakeSpool } from './edges/spool.ts'
 import type { Scenario } from './scenario.ts'
 import { carelessTopology } from './workload/topology.ts'
 import { Process } from './world/process.ts'
@@ -19,6 +20,7 @@ export interface Instance {
   group: FakeGroup
   ledger: FakeLedger
   disks: FakeDisks
+  spool: FakeSpool
 }
 
 /** The servers of one simulation, and the means to make workers that use them. */
@@ -51,6 +53,7 @@ export class Cluster {
       group: new FakeGroup(world, process, slot, this.coordinator, database),
       ledger: new FakeLedger(world, process, database),
       disks: new FakeDisks(world, process, volume),
+      spool: new FakeSpool(world, process, volume, database),
     }
     const topics = [...new Set(scenario.inputs.map(({ topic }) => topic))]
     const worker = new Worker(

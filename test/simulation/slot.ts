@@ -70,7 +70,7 @@ export class Slot {
       }
     } catch (error) {
       // Trouble with a table at the start is for the user to mend.
-      if ((error as MillraceError).code !== 'GRANT_MISSING' || instance.group.aliveAt > 0) throw error
+      if ((error as MillraceError).code !== 'GRANT_MISSING' || instance.spool.isDeployed) throw error
     }
     await process.turn(0)
     const leak = leakOf(this.#cluster, instance)

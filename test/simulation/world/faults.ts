@@ -39,6 +39,7 @@ export const FAULTS = [
 
 /** What faults and input lead to, and a run of many seeds must reach as well. */
 export const SITUATIONS = [
+  'spooling before a deployment',
   'commit fenced',
   'lock waited for',
   'lock holder ended',
