@@ -128,9 +128,11 @@ describe('read', () => {
     await Promise.all(readings.map((reading, partition) => reading.reach(partition < 8 ? 90 : 1)))
     const sizes = responses.map((parts) => parts.reduce((sum, part) => sum + part.records.length, 0))
     expect(sizes.filter((size) => size > 4 * MB)).toEqual([readings[8].bytes])
-    expect(new Set(responses.slice(0, 9).flatMap((parts) => parts.map((part) => part.partition))).size).toBe(
-      9,
-    )
+    // Each backlog takes three responses or more, and none ends before every partition has been served.
+    const turns = responses.map((parts) => parts.map((part) => part.partition))
+    const firsts = readings.map((_, partition) => turns.findIndex((turn) => turn.includes(partition)))
+    const lasts = readings.map((_, partition) => turns.findLastIndex((turn) => turn.includes(partition)))
+    expect(Math.max(...firsts)).toBeLessThan(Math.min(...lasts.slice(0, 8)))
   })
 
   test('names no idle partition in its polls, and drops a long poll for a partition that is woken', async () => {
