@@ -26,7 +26,9 @@ test('a commit that hangs starts the spool, for the tasks that wait behind it to
   await world.run(3000)
   produce(5, 1)
   expect(filling(worker)).toEqual([])
-  await until(() => `${filling(worker)}` === '0@5,1@0', 10_000)
+  await world.run(10_000)
+  // Only the reply is held, so the task's row shows the commit.
+  expect(filling(worker).sort()).toEqual(['0@10', '1@0'])
   release()
   await until(() => filling(worker).length === 0)
 })
