@@ -13,6 +13,7 @@ import type { RunOptions } from './commands/run.ts'
 import { engineSettings } from './settings.ts'
 import { spoolKey } from './spool-key.ts'
 import { onStopSignal } from './stop-signal.ts'
+import { tuneV8 } from './tune-v8.ts'
 
 /** Beside the one for commits: for restores, claims and checks. */
 const OTHER_CONNECTIONS = 2
@@ -27,6 +28,7 @@ export async function runWorker(
   logger: Logger,
 ): Promise<void> {
   const key = await spoolKey(options)
+  tuneV8()
   const commits = new Pool(servers.postgres, 1)
   const database = new Pool(servers.postgres, OTHER_CONNECTIONS)
   const slot = new Slot(options.stateDir, topology.id, logger)

@@ -1,22 +1,13 @@
 import { isUtf8 } from 'node:buffer'
 import { MillraceError } from '../error.ts'
-
-/** Up to this length, building a string from its codes beats the 40 ns of a call into the runtime. */
-const SHORT = 20
-const CODES = Array.from({ length: SHORT + 1 }, (_, length) => Array.from({ length }, () => 0))
+import { shortAscii } from './short-ascii.ts'
 
 /** The text of `bytes[start, end)`, in a string of its own. Throws if the bytes are not UTF-8. */
 export function decodeUtf8(bytes: Buffer, start: number, end: number): string {
-  if (end - start <= SHORT) {
-    const codes = CODES[end - start]!
-    let bits = 0
-    for (let i = 0; i < codes.length; i++) {
-      const code = bytes[start + i]!
-      codes[i] = code
-      bits |= code
-    }
-    if (bits < 0x80) return String.fromCharCode(...codes)
-  }
+  return shortAscii(bytes, start, end) ?? decodeAny(bytes, start, end)
+}
+
+function decodeAny(bytes: Buffer, start: number, end: number): string {
   const text = bytes.toString(undefined, start, end)
   // Invalid bytes decode to U+FFFD, so only text that holds one needs the check.
   if (text.includes('\ufffd') && !isUtf8(bytes.subarray(start, end))) {

@@ -1,5 +1,5 @@
 // The one format of changelog blobs, snapshot chunks and buffered rows: a run of entries, each written as
-//   key length (uint32 LE) | value length (uint32 LE) | key | value
+//   key length (int32 LE) | value length (int32 LE) | key | value
 // In state, entries are in key order, a key starts with its store's id (uint16 BE), and an empty value deletes.
 import type { ByteWriter } from './byte-writer.ts'
 import { copySpan, Span } from './span.ts'
@@ -9,8 +9,8 @@ export const ENTRY_HEADER_BYTES = 8
 export function writeEntry(writer: ByteWriter, key: Span, value: Span): void {
   writer.reserve(ENTRY_HEADER_BYTES + key.length + value.length)
   const at = writer.length
-  writer.view.setUint32(at, key.length, true)
-  writer.view.setUint32(at + 4, value.length, true)
+  writer.view.setInt32(at, key.length, true)
+  writer.view.setInt32(at + 4, value.length, true)
   writer.length = copySpan(value, writer, copySpan(key, writer, at + ENTRY_HEADER_BYTES))
 }
 
@@ -22,9 +22,9 @@ export class Entry {
   /** Points at the entry that starts at `at`. */
   read(source: { bytes: Buffer; view: DataView }, at: number): this {
     const keyStart = at + ENTRY_HEADER_BYTES
-    const keyEnd = keyStart + source.view.getUint32(at, true)
+    const keyEnd = keyStart + source.view.getInt32(at, true)
     this.key.within(source, keyStart, keyEnd)
-    this.value.within(source, keyEnd, keyEnd + source.view.getUint32(at + 4, true))
+    this.value.within(source, keyEnd, keyEnd + source.view.getInt32(at + 4, true))
     return this
   }
 }

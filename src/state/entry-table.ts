@@ -65,20 +65,20 @@ export class EntryTable {
   /** Valid until the next call. */
   valueAt(at: number): Span {
     const arena = this.#arena
-    const start = at + ENTRY_HEADER_BYTES + arena.view.getUint32(at, true)
-    return this.#value.within(arena, start, start + arena.view.getUint32(at + 4, true))
+    const start = at + ENTRY_HEADER_BYTES + arena.view.getInt32(at, true)
+    return this.#value.within(arena, start, start + arena.view.getInt32(at + 4, true))
   }
 
   /** Changes an entry's value, and gives the position that it has now. */
   set(position: number, value: Span): number {
     const arena = this.#arena
-    const room = arena.view.getUint32(position - ROOM_BYTES, true)
-    const keyEnd = position + ENTRY_HEADER_BYTES + arena.view.getUint32(position, true)
+    const room = arena.view.getInt32(position - ROOM_BYTES, true)
+    const keyEnd = position + ENTRY_HEADER_BYTES + arena.view.getInt32(position, true)
     const wasChanged = (room & CHANGED) !== 0
     this.changedBytes +=
-      value.length + (wasChanged ? -arena.view.getUint32(position + 4, true) : keyEnd - position)
-    if (value.length > room >>> 1) return this.#move(position, value)
-    arena.view.setUint32(position + 4, value.length, true)
+      value.length + (wasChanged ? -arena.view.getInt32(position + 4, true) : keyEnd - position)
+    if (value.length > room >> 1) return this.#move(position, value)
+    arena.view.setInt32(position + 4, value.length, true)
     copySpan(value, arena, keyEnd)
     if (!wasChanged) this.#mark(position)
     return position
@@ -91,11 +91,11 @@ export class EntryTable {
 
   /** What `setNote` has left at a changed entry. It turns 0 when the entry moves or is drained. */
   noteAt(at: number): number {
-    return this.#arena.view.getUint32(at - PREFIX_BYTES, true)
+    return this.#arena.view.getInt32(at - PREFIX_BYTES, true)
   }
 
   setNote(at: number, note: number): void {
-    if (this.isChanged(at)) this.#arena.view.setUint32(at - PREFIX_BYTES, note, true)
+    if (this.isChanged(at)) this.#arena.view.setInt32(at - PREFIX_BYTES, note, true)
   }
 
   /** The entries that have been set since the last call, in key order. */
@@ -127,7 +127,7 @@ export class EntryTable {
 
   #hasKey(at: number, key: Span): boolean {
     const { view } = this.#arena
-    const length = view.getUint32(at, true)
+    const length = view.getInt32(at, true)
     return length === key.length && equalBytes(view, at + ENTRY_HEADER_BYTES, key.view, key.start, length)
   }
 
@@ -136,8 +136,8 @@ export class EntryTable {
     const arena = this.#arena
     arena.reserve(PREFIX_BYTES + ENTRY_HEADER_BYTES + key.length + room)
     const at = arena.length + PREFIX_BYTES
-    arena.view.setUint32(at - PREFIX_BYTES, 0, true)
-    arena.view.setUint32(at - ROOM_BYTES, room * 2, true)
+    arena.view.setInt32(at - PREFIX_BYTES, 0, true)
+    arena.view.setInt32(at - ROOM_BYTES, room * 2, true)
     arena.length = at
     writeEntry(arena, key, value)
     arena.length += room - value.length
@@ -148,7 +148,7 @@ export class EntryTable {
   #move(position: number, value: Span): number {
     const arena = this.#arena
     const { key, value: stored } = this.#entry.read(arena, position)
-    const isLast = stored.start + (arena.view.getUint32(position - ROOM_BYTES, true) >>> 1) === arena.length
+    const isLast = stored.start + (arena.view.getInt32(position - ROOM_BYTES, true) >> 1) === arena.length
     this.#unmark(position)
     this.find(key)
     // The last entry grows where it is. Any other leaves a hole, so it takes room for the next growth too.

@@ -66,7 +66,7 @@ function sortFew(view: DataView, positions: Uint32Array, start: number, end: num
 
 /** Where two keys that agree before `from` first differ, or `limit` if that comes first. */
 function firstDifference(view: DataView, a: number, b: number, from: number, limit: number): number {
-  const shared = Math.min(view.getUint32(a, true), view.getUint32(b, true), limit)
+  const shared = Math.min(view.getInt32(a, true), view.getInt32(b, true), limit)
   const first = a + ENTRY_HEADER_BYTES
   const second = b + ENTRY_HEADER_BYTES
   let depth = from
@@ -76,5 +76,5 @@ function firstDifference(view: DataView, a: number, b: number, from: number, lim
 }
 
 function digitOf(view: DataView, position: number, depth: number): number {
-  return depth < view.getUint32(position, true) ? view.getUint8(position + ENTRY_HEADER_BYTES + depth) + 1 : 0
+  return depth < view.getInt32(position, true) ? view.getUint8(position + ENTRY_HEADER_BYTES + depth) + 1 : 0
 }

@@ -44,7 +44,7 @@ export class Span {
 }
 
 /** Above this length, a native copy is faster than a loop. */
-const LONG_COPY = 128
+const LONG_COPY = 384
 
 // These loops take eight bytes at a time, and end on a word that overlaps the one before in place of a tail of
 // single bytes. Once they are optimised, no BigInt is made.

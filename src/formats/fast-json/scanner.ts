@@ -1,4 +1,6 @@
+import { copySpan, Span } from '../../state/span.ts'
 import { exactNumber, SURE_DIGITS } from '../exact-number.ts'
+import { shortAscii } from '../short-ascii.ts'
 import { decodeUtf8 } from '../utf8.ts'
 
 /** Reads the value that starts at `at`, and moves the cursor past it. `undefined` declines the payload. */
@@ -8,7 +10,7 @@ export type Reader = (at: number) => unknown
 export const MAX_PAYLOAD = 64 * 1024
 
 // A payload is copied here and ended with a zero byte, which no token can hold. So no reader checks for
-// the end, the compiler knows where the bytes are, and nothing here keeps a fetch alive.
+// the end, and the compiler knows where the bytes are.
 const bytes = Buffer.alloc(MAX_PAYLOAD + 4)
 const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
 const cursor = { at: 0 }
@@ -30,9 +32,8 @@ const NULL = Buffer.from('null').readInt32LE()
 const FALS = Buffer.from('fals').readInt32LE()
 const TOP_BITS = 0x80808080 | 0
 
-/** Past this length, the runtime makes a string faster. */
-const SHORT_STRING = 40
-const asciiReaders: (((at: number) => string) | undefined)[] = Array.from({ length: SHORT_STRING + 1 })
+const scratch = { bytes, view }
+const payload = new Span()
 
 /** What compiled readers are built from. */
 export const scanner = { bytes, view, cursor, skipSpace, readScalar, skipScalar, readArray }
@@ -41,7 +42,7 @@ export const scanner = { bytes, view, cursor, skipSpace, readScalar, skipScalar,
 export function scan(read: Reader, source: Buffer, start: number, end: number): unknown {
   const length = end - start
   if (length > MAX_PAYLOAD) return undefined
-  source.copy(bytes, 0, start, end)
+  copySpan(payload.set(source, start, end), scratch, 0)
   bytes[length] = 0
   try {
     const value = read(skipSpace(0))
@@ -105,16 +106,7 @@ function readString(start: number): string | undefined {
 }
 
 function readAscii(start: number, end: number): string {
-  const length = end - start
-  if (length > SHORT_STRING) return bytes.toString('latin1', start, end)
-  asciiReaders[length] ??= compileAsciiReader(length)
-  return asciiReaders[length](start)
-}
-
-/** A call with a fixed count of arguments is the fastest way to a short string that is not a slice. */
-function compileAsciiReader(length: number): (at: number) => string {
-  const codes = Array.from({ length }, (_, i) => `bytes[at + ${i}]`)
-  return new Function('bytes', `return (at) => String.fromCharCode(${codes.join(', ')})`)(bytes)
+  return shortAscii(bytes, start, end) ?? bytes.toString('latin1', start, end)
 }
 
 /** Reads a string that has escapes or is not ASCII. */

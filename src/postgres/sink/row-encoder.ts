@@ -51,8 +51,8 @@ export class RowEncoder {
       flags = WRITES
     }
     view.setUint8(keyEnd, flags)
-    view.setUint32(start, keyEnd - start - ENTRY_HEADER_BYTES, true)
-    view.setUint32(start + 4, at - keyEnd, true)
+    view.setInt32(start, keyEnd - start - ENTRY_HEADER_BYTES, true)
+    view.setInt32(start + 4, at - keyEnd, true)
     output.length = at
   }
 
