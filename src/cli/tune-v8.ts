@@ -8,4 +8,6 @@ export function tuneV8(): void {
   setFlagsFromString('--max-inlined-bytecode-size-absolute=12000')
   // Almost nothing survives a scavenge, so waiting for helper threads costs more than their help saves.
   setFlagsFromString('--no-parallel-scavenge')
+  // The heap is so small that the swing of the input queues would otherwise start several full collections a second.
+  setFlagsFromString('--heap-growing-percent=300')
 }
