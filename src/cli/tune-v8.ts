@@ -8,6 +8,8 @@ export function tuneV8(): void {
   setFlagsFromString('--max-inlined-bytecode-size-absolute=12000')
   // Almost nothing survives a scavenge, so waiting for helper threads costs more than their help saves.
   setFlagsFromString('--no-parallel-scavenge')
+  // A young generation that grew to its limit would take 128 MB, and be no faster.
+  setFlagsFromString('--semi-space-growth-factor=1')
   // The heap is so small that the swing of the input queues would otherwise start several full collections a second.
   setFlagsFromString('--heap-growing-percent=300')
 }

@@ -1,5 +1,6 @@
 import type { PlannedStore } from '../plan/plan.ts'
 import { Cache } from '../state/cache.ts'
+import { free } from '../state/free.ts'
 import type { Replica } from '../state/replica.ts'
 import { Store } from '../state/store.ts'
 import { Compaction, logCost, needsCompaction } from './compaction.ts'
@@ -58,9 +59,17 @@ export class TaskState {
     return { changes, snapshot }
   }
 
-  confirm({ row, changes }: Batch): void {
+  /** Frees the batch's bytes, so the ledger must have kept none of them. */
+  confirm({ row, changes, snapshot, rows }: Batch): void {
     this.#confirmed = row
-    if (changes) this.#applying.push(this.#replica.apply(changes.entries, changes.commit))
+    if (changes) this.#applying.push(this.#apply(changes))
+    for (const chunk of snapshot?.chunks ?? []) free(chunk)
+    for (const written of rows.values()) written.release()
+  }
+
+  *#apply({ entries, commit }: Changes): Generator<void> {
+    yield* this.#replica.apply(entries, commit)
+    free(entries)
   }
 
   #drain(row: TaskRow): Changes | undefined {

@@ -1,6 +1,6 @@
 import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto'
 import { MillraceError } from '../error.ts'
-import { free } from './free.ts'
+import { freeIfWhole } from '../state/free.ts'
 
 const CIPHER = 'aes-256-gcm'
 const NONCE_BYTES = 12
@@ -33,7 +33,7 @@ export class SpoolKey {
     payload.set(encrypted)
     payload.set(nonce, payload.length - SEAL_BYTES)
     payload.set(cipher.getAuthTag(), payload.length - TAG_BYTES)
-    free(encrypted)
+    freeIfWhole(encrypted)
   }
 
   /** Throws unless the payload and its description are as they were sealed. */

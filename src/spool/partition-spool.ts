@@ -4,10 +4,10 @@ import pLimit from 'p-limit'
 import type { Position } from '../engine/ports/ledger.ts'
 import type { Logger } from '../engine/ports/logger.ts'
 import type { RecordBatch } from '../kafka/record-batch/read.ts'
+import { freeIfWhole } from '../state/free.ts'
 import type { DiskBudget } from './budget.ts'
 import { FOLDER_MODE, syncFolder, withFile, writeAt, writeChecked } from './files.ts'
 import { type Description, encodeFrame } from './frame.ts'
-import { free } from './free.ts'
 import type { SpoolKey } from './key.ts'
 import { folderName, ifMissing, type PartitionName, POINTER_FILE, segmentName } from './layout.ts'
 import { readRun } from './read-run.ts'
@@ -85,7 +85,7 @@ export class PartitionSpool {
       const position = this.#segments.get(segment)!
       const frame = encodeFrame(description, batches, position, key)
       const bytes = frame.length
-      await this.#write(segment, frame, position).finally(() => free(frame))
+      await this.#write(segment, frame, position).finally(() => freeIfWhole(frame))
       this.#isSynced = false
       this.#resize(segment, position + bytes)
       this.runs.add({ ...description, keyId: key?.id ?? null, bytes, segment, position })

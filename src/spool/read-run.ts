@@ -1,7 +1,7 @@
 import type { RecordBatch } from '../kafka/record-batch/read.ts'
+import { freeIfWhole } from '../state/free.ts'
 import { readAt, withFile } from './files.ts'
 import { openFrame, readHeader } from './frame.ts'
-import { free } from './free.ts'
 import type { SpoolKey } from './key.ts'
 import { ifMissing } from './layout.ts'
 import type { Run } from './runs.ts'
@@ -18,7 +18,7 @@ export async function readRun(
   const batches =
     bytes?.length === run.bytes ? openFrames(bytes, run, isEncrypted ? key : undefined) : undefined
   if (batches?.length && !isEncrypted) batches.at(-1)!.freesBuffer = true
-  else free(buffer)
+  else freeIfWhole(buffer)
   return batches
 }
 

@@ -1,7 +1,7 @@
 import type { FileHandle } from 'node:fs/promises'
+import { freeIfWhole } from '../state/free.ts'
 import { readAt, withFile } from './files.ts'
 import { type FrameHeader, isWhole, MAGIC, MAX_HEADER_BYTES, openFrame, readHeader } from './frame.ts'
-import { free } from './free.ts'
 import type { SpoolKey } from './key.ts'
 import { type Run, Runs } from './runs.ts'
 
@@ -73,7 +73,7 @@ class Window {
     if (position < this.#start || position + length > this.#start + this.#bytes.length) {
       const wanted = Math.max(length, WINDOW_BYTES)
       if (this.#buffer.length < wanted) {
-        free(this.#buffer)
+        freeIfWhole(this.#buffer)
         this.#buffer = Buffer.allocUnsafeSlow(wanted)
       }
       this.#bytes = await readAt(this.#file, this.#buffer.subarray(0, wanted), position)
@@ -93,6 +93,6 @@ class Window {
   }
 
   close(): void {
-    free(this.#buffer)
+    freeIfWhole(this.#buffer)
   }
 }

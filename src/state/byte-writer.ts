@@ -33,8 +33,7 @@ export class ByteWriter {
   }
 
   #grow(needed: number): void {
-    // Memory that is never written costs nothing, so doubling wastes none.
-    const grown = Buffer.allocUnsafe(2 * needed)
+    const grown = Buffer.allocUnsafe(needed + (needed >> 1))
     this.bytes.copy(grown, 0, 0, this.length)
     this.bytes = grown
     this.view = viewOf(grown)

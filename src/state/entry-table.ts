@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto'
 import { ByteWriter } from './byte-writer.ts'
 import { ENTRY_HEADER_BYTES, Entry, writeEntry } from './entries.ts'
+import { free } from './free.ts'
 import { sortEntries } from './sort-entries.ts'
 import { copySpan, equalBytes, hashSpan, Span } from './span.ts'
 
@@ -56,6 +57,7 @@ export class EntryTable {
 
   /** Adds the key that the last `find` missed, as unchanged, and gives its position. */
   add(key: Span, value: Span = NO_VALUE): number {
+    this.#reserve(key.length, value.length + SPARE_BYTES)
     const at = this.#append(key, value, value.length + SPARE_BYTES)
     this.#slots[this.#slot] = this.#hash
     if (++this.#count * 3 > this.#slots.length) this.#growSlots()
@@ -115,14 +117,22 @@ export class EntryTable {
     return entries.finish()
   }
 
-  /** Empties a table that has been drained. It keeps its memory if it made good use of it. */
+  /** Empties a table that has been drained. It gives its memory back, since tasks take turns to need much. */
   clear(): void {
-    if (this.#arena.length * 4 < this.#arena.bytes.length)
-      this.#arena = new ByteWriter(this.#arena.length + FIRST_BYTES)
-    if (this.#count * 16 < this.#slots.length) this.#slots = new Int32Array(2 * FIRST_SLOTS)
-    else this.#slots.fill(0)
-    this.#arena.length = 0
+    if (this.#count === 0) return
+    const slots = 2 ** Math.ceil(Math.log2(Math.max(this.#count, FIRST_SLOTS)))
+    free(this.#arena.bytes)
+    free(this.#slots)
+    this.#arena = new ByteWriter(this.#arena.length + FIRST_BYTES)
+    this.#slots = new Int32Array(2 * slots)
     this.#count = 0
+  }
+
+  /** No span into the arena may be read after this. */
+  #reserve(key: number, room: number): void {
+    const before = this.#arena.bytes
+    this.#arena.reserve(PREFIX_BYTES + ENTRY_HEADER_BYTES + key + room)
+    if (this.#arena.bytes !== before) free(before)
   }
 
   #hasKey(at: number, key: Span): boolean {
@@ -131,10 +141,9 @@ export class EntryTable {
     return length === key.length && equalBytes(view, at + ENTRY_HEADER_BYTES, key.view, key.start, length)
   }
 
-  /** Writes an entry at the end, for the slot at which the last `find` ended. */
+  /** Writes an entry in the room reserved at the end, for the slot at which the last `find` ended. */
   #append(key: Span, value: Span, room: number): number {
     const arena = this.#arena
-    arena.reserve(PREFIX_BYTES + ENTRY_HEADER_BYTES + key.length + room)
     const at = arena.length + PREFIX_BYTES
     arena.view.setInt32(at - PREFIX_BYTES, 0, true)
     arena.view.setInt32(at - ROOM_BYTES, room * 2, true)
@@ -147,6 +156,7 @@ export class EntryTable {
 
   #move(position: number, value: Span): number {
     const arena = this.#arena
+    this.#reserve(arena.view.getInt32(position, true), 2 * value.length + SPARE_BYTES)
     const { key, value: stored } = this.#entry.read(arena, position)
     const isLast = stored.start + (arena.view.getInt32(position - ROOM_BYTES, true) >> 1) === arena.length
     this.#unmark(position)
@@ -183,5 +193,6 @@ export class EntryTable {
       slots[slot + 1] = old[from + 1]!
     }
     this.#slots = slots
+    free(old)
   }
 }

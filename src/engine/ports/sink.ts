@@ -17,6 +17,8 @@ export interface SourceRecord {
 /** The rows of one sealed batch for one table. Beyond their count they are the ledger's own. */
 export interface Rows {
   readonly count: number
+  /** Says that they are committed, so their memory may be freed. */
+  release(): void
 }
 
 /** The rows of one task's open batch for one table. They share nothing with the user's objects. */

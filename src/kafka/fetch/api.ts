@@ -8,6 +8,7 @@ import {
   type Reader,
   readKnownTaggedFields,
 } from '@platformatic/kafka'
+import { freeIfWhole } from '../../state/free.ts'
 import type { AbortedTransaction } from '../record-batch/split.ts'
 
 /** One partition's part of a fetch response, with its records still encoded. */
@@ -63,9 +64,7 @@ function parseResponse(
  */
 function releaseChunks(chunks: Buffer[], partitions: FetchedPartition[]): void {
   const inUse = new Set(partitions.map(({ records }) => records.buffer))
-  for (const { buffer, length } of chunks.slice(1, -1)) {
-    if (length === buffer.byteLength && !inUse.has(buffer)) (buffer as ArrayBuffer).transfer(0)
-  }
+  for (const chunk of chunks.slice(1, -1)) if (!inUse.has(chunk.buffer)) freeIfWhole(chunk)
 }
 
 function parsePartition(reader: Reader, topicId: string): FetchedPartition {

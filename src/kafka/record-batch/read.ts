@@ -1,6 +1,7 @@
 import { crc32c } from '@node-rs/crc32'
 import type { InputBatch, RecordCursor } from '../../engine/ports/log.ts'
 import { messageOf } from '../../error.ts'
+import { free } from '../../state/free.ts'
 import { badBatch } from './bad-batch.ts'
 import { CODECS, COMPRESSIONS } from './compression.ts'
 import { BatchCursor } from './cursor.ts'
@@ -35,7 +36,7 @@ export class RecordBatch implements InputBatch {
 
   /** Left to the collector, fetched bytes cause a full collection every 64 MB, and a tenth of all CPU time. */
   release(): void {
-    if (this.freesBuffer) (this.bytes.buffer as ArrayBuffer).transfer(0)
+    if (this.freesBuffer) free(this.bytes)
   }
 
   private decompress(): Buffer {

@@ -46,8 +46,8 @@ export class LogHost {
     this.#subscriptions.set(id, subscription)
   }
 
-  wake(id: number): void {
-    if (this.#full.delete(id)) this.#subscriptions.get(id)?.wake()
+  wake(ids: number[]): void {
+    for (const id of ids) if (this.#full.delete(id)) this.#subscriptions.get(id)?.wake()
   }
 
   /** It comes before the answer to the deliveries that filled these queues, and before any `wake` for them. */

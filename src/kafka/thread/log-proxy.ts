@@ -25,6 +25,7 @@ interface Reading {
 export class LogProxy implements Log {
   readonly #host: Remote<LogHost>
   readonly #readings = new Map<number, Reading>()
+  readonly #woken: number[] = []
   #lastId = 0
 
   constructor(port: MessagePort) {
@@ -47,13 +48,18 @@ export class LogProxy implements Log {
     void this.#host.read(id, request, !reading.isFull)
     return {
       wake: () => {
-        if (reading.isFull) void this.#host.wake.asEvent(id)
+        if (reading.isFull) this.#wake(id)
         reading.isFull = false
       },
       close: () => {
         if (this.#readings.delete(id)) void this.#host.unsubscribe(id)
       },
     }
+  }
+
+  /** Partitions that get room together go in one message. Else the first would take all of it, every time. */
+  #wake(id: number): void {
+    if (this.#woken.push(id) === 1) queueMicrotask(() => void this.#host.wake.asEvent(this.#woken.splice(0)))
   }
 
   #take(deliveries: Delivery[]): void {

@@ -5,7 +5,7 @@ const params = { [constants.ZSTD_c_compressionLevel]: 1, [constants.ZSTD_c_check
 
 /** A changelog blob or snapshot chunk as Postgres holds it: one Zstandard frame with a checksum. */
 export function compress(entries: Buffer): Buffer {
-  return zstdCompressSync(entries, { params, chunkSize: Math.max(entries.length >> 1, 1024) })
+  return zstdCompressSync(entries, { params, chunkSize: Math.max(entries.length >> 2, 1024) })
 }
 
 /** `bytes` is the size of the result. */

@@ -4,6 +4,7 @@ import { ByteWriter } from '../../state/byte-writer.ts'
 import type { KeyNotes } from '../../state/cache.ts'
 import { Entry } from '../../state/entries.ts'
 import { EntryTable } from '../../state/entry-table.ts'
+import { free } from '../../state/free.ts'
 import { DELETES, flagsOf, mergeRows, WHOLE } from './row-bytes.ts'
 import { RowEncoder } from './row-encoder.ts'
 import type { TableSink } from './table-sink.ts'
@@ -78,7 +79,13 @@ export class TableBuffer implements RowBuffer {
   drain(): TableRows {
     const isMerged = this.#keptBytes === 0
     const entries = isMerged ? this.#merged.drain() : this.#list.finish()
-    const rows = { count: this.#count, entries, isMerged, origins: this.#origins }
+    const rows = {
+      count: this.#count,
+      entries,
+      isMerged,
+      origins: this.#origins,
+      release: () => free(entries),
+    }
     if (isMerged) this.#merged.clear()
     else this.#list = new ByteWriter(this.#keptBytes)
     this.#origins = []

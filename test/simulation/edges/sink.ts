@@ -76,6 +76,6 @@ export class FakeBuffer implements RowBuffer {
     const list = this.#list.splice(0)
     this.#latest.clear()
     this.bytes = 0
-    return { count: list.length, list }
+    return { count: list.length, list, release() {} }
   }
 }
