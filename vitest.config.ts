@@ -2,6 +2,7 @@ import { availableParallelism } from 'node:os'
 import { defineConfig } from 'vitest/config'
 
 const SERVER_FOLDERS = 'test/{kafka,postgres,integration,faults}'
+const WORKERS = Math.min(availableParallelism(), 4)
 
 // Files in the server folders share one Kafka and one Postgres, unless they are named `*.unit.test.ts`.
 // The servers start only if such a file is selected. `--mode full` selects the `*.full.test.ts` files.
@@ -12,7 +13,7 @@ export default defineConfig(({ mode }) => {
   return {
     test: {
       globalSetup: 'test/support/setup-build.ts',
-      maxWorkers: Math.min(availableParallelism(), 4),
+
       projects: [
         {
           extends: false,
@@ -21,6 +22,7 @@ export default defineConfig(({ mode }) => {
             include: [`test/**/*.${suffix}`],
             exclude: [...exclude, needsServers],
             testTimeout: 60_000,
+            maxWorkers: WORKERS,
           },
         },
         {
@@ -31,6 +33,7 @@ export default defineConfig(({ mode }) => {
             exclude,
             globalSetup: 'test/support/setup-servers.ts',
             testTimeout: 180_000,
+            maxWorkers: WORKERS,
             hookTimeout: 180_000,
           },
         },

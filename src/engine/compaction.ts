@@ -1,5 +1,7 @@
+import { compress } from '../state/blob.ts'
 import type { CommitId } from '../state/commit-id.ts'
 import type { Disk } from '../state/disk.ts'
+import { free } from '../state/free.ts'
 import type { Changes, SnapshotPart, TaskRow } from './ports/ledger.ts'
 
 const CHUNK_BYTES = 64 * 1024
@@ -52,9 +54,10 @@ export class Compaction {
     const { entries, next } = this.#disk.scan(this.#stores[0]!, this.#after, CHUNK_BYTES)
     this.#after = next
     if (next === null) this.#stores.shift()
-    if (entries.length > 0) this.#chunks.push(entries)
+    if (entries.length > 0) this.#chunks.push(compress(entries))
     this.#bytes += entries.length
     this.#allowance -= entries.length
+    free(entries)
     return true
   }
 

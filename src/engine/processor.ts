@@ -77,6 +77,11 @@ export class Processor implements Context {
     for (const buffer of this.#buffers) buffer.keep(origin)
   }
 
+  /** Gets a full batch ready to be sealed, while the one before it commits. Returns whether that took any work. */
+  presort(): boolean {
+    return this.#state.cache.presort() || this.#buffers.some((buffer) => buffer.presort())
+  }
+
   drain(): Pick<Batch, 'records' | 'rows' | 'deadLetters'> {
     const rows = new Map([...this.#bufferOf].map(([sink, buffer]) => [sink, buffer.drain()]))
     const drained = { records: this.#records, rows, deadLetters: this.#deadLetters }

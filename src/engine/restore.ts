@@ -1,3 +1,4 @@
+import { decompress } from '../state/blob.ts'
 import { type CommitId, NO_COMMIT, sequenceOf } from '../state/commit-id.ts'
 import { mergeEntries } from '../state/merge-entries.ts'
 import type { Replica } from '../state/replica.ts'
@@ -39,7 +40,7 @@ async function load(row: TaskRow, snapshot: Snapshot, context: Restore, advance:
   for (let loaded = 0; loaded < snapshot.chunks; ) {
     const chunks = await context.ledger.chunks(row.task, snapshot.id, loaded)
     if (chunks.length === 0) return false
-    for (const chunk of chunks) {
+    for (const chunk of chunks.values().map(decompress)) {
       disk.write(chunk, { at: null, reach }, true)
       await advance(chunk.length)
     }

@@ -60,10 +60,9 @@ export class TaskState {
   }
 
   /** Frees the batch's bytes, so the ledger must have kept none of them. */
-  confirm({ row, changes, snapshot, rows }: Batch): void {
+  confirm({ row, changes, rows }: Batch): void {
     this.#confirmed = row
     if (changes) this.#applying.push(this.#apply(changes))
-    for (const chunk of snapshot?.chunks ?? []) free(chunk)
     for (const written of rows.values()) written.release()
   }
 

@@ -137,7 +137,8 @@ export class Task {
         if (this.#clock.now() >= deadline) return true
         worked = true
       }
-      return (room > 0 && this.#process(deadline, this.batchBytes + this.cacheBytes + room)) || worked
+      if (room <= 0) return this.#processor.presort() || worked
+      return this.#process(deadline, this.batchBytes + this.cacheBytes + room) || worked
     } catch (cause) {
       this.stop(cause)
       return true

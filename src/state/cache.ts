@@ -84,6 +84,11 @@ export class Cache implements KeyNotes {
     this.#saved.length = 0
   }
 
+  /** Does most of the work of `drain` ahead of it. Returns false if that has been done. */
+  presort(): boolean {
+    return this.#young.sortChanges()
+  }
+
   /** What has been written since the last call, as entries in key order. */
   drain(): Buffer {
     return this.#young.drain()

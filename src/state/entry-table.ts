@@ -28,7 +28,9 @@ export class EntryTable {
   /** Pairs of a hash and a position, probed linearly. Position 0 marks a free slot. */
   #slots = new Int32Array(2 * FIRST_SLOTS)
   #count = 0
+  /** Until it is sorted, it may hold positions that entries have moved away from. */
   #changed: number[] = []
+  #sorted = 0
   // The slot at which the last `find` ended, and its hash.
   #slot = 0
   #hash = 0
@@ -82,7 +84,7 @@ export class EntryTable {
     if (value.length > room >> 1) return this.#move(position, value)
     arena.view.setInt32(position + 4, value.length, true)
     copySpan(value, arena, keyEnd)
-    if (!wasChanged) this.#mark(position)
+    if (!wasChanged) this.#mark(position, false)
     return position
   }
 
@@ -100,20 +102,27 @@ export class EntryTable {
     if (this.isChanged(at)) this.#arena.view.setInt32(at - PREFIX_BYTES, note, true)
   }
 
+  /** Does most of the work of `drain` ahead of it. Returns false if that has been done. */
+  sortChanges(): boolean {
+    if (this.#sorted === this.#changed.length) return false
+    const positions = new Uint32Array(this.#changed.filter((at) => this.isChanged(at)))
+    sortEntries(this.#arena.view, positions)
+    this.#changed.length = this.#sorted = positions.length
+    for (let i = 0; i < positions.length; i++) this.#changed[i] = positions[i]!
+    return true
+  }
+
   /** The entries that have been set since the last call, in key order. */
   drain(): Buffer {
-    const { view } = this.#arena
-    const positions = new Uint32Array(this.#changed.length)
-    let count = 0
-    for (const at of this.#changed) if (this.#unmark(at)) positions[count++] = at
-    sortEntries(view, positions.subarray(0, count))
+    this.sortChanges()
     const entries = new ByteWriter(this.changedBytes)
-    for (let i = 0; i < count; i++) {
-      const { key, value } = this.#entry.read(this.#arena, positions[i]!)
+    for (const at of this.#changed) {
+      this.#unmark(at)
+      const { key, value } = this.#entry.read(this.#arena, at)
       writeEntry(entries, key, value)
     }
     this.#changed = []
-    this.changedBytes = 0
+    this.changedBytes = this.#sorted = 0
     return entries.finish()
   }
 
@@ -159,26 +168,24 @@ export class EntryTable {
     this.#reserve(arena.view.getInt32(position, true), 2 * value.length + SPARE_BYTES)
     const { key, value: stored } = this.#entry.read(arena, position)
     const isLast = stored.start + (arena.view.getInt32(position - ROOM_BYTES, true) >> 1) === arena.length
+    const isListed = isLast && this.isChanged(position)
     this.#unmark(position)
     this.find(key)
     // The last entry grows where it is. Any other leaves a hole, so it takes room for the next growth too.
     if (isLast) arena.length = position - PREFIX_BYTES
     const at = this.#append(key, value, value.length + SPARE_BYTES + (isLast ? 0 : value.length >> 1))
-    this.#mark(at)
+    this.#mark(at, isListed)
     return at
   }
 
-  #mark(at: number): void {
+  #mark(at: number, isListed: boolean): void {
     this.#arena.bytes[at - ROOM_BYTES]! |= CHANGED
-    this.#changed.push(at)
+    if (!isListed) this.#changed.push(at)
   }
 
-  /** Returns whether the entry was marked as changed. */
-  #unmark(at: number): boolean {
-    const wasChanged = this.isChanged(at)
+  #unmark(at: number): void {
     this.setNote(at, 0)
     this.#arena.bytes[at - ROOM_BYTES]! &= ~CHANGED
-    return wasChanged
   }
 
   #growSlots(): void {

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto'
 import { expect, test } from 'vitest'
 import { Input } from '../../src/engine/input.ts'
 import { RecordMeta } from '../../src/engine/record-meta.ts'
@@ -13,10 +14,13 @@ test.each(['none', 'gzip'] as const)(
       { key: 'none', value: null },
     ]
     const encoded = [0, 1, 2].map((baseOffset) =>
-      encodeBatch([{ key: null, value: null, timestamp: 1, headers: headersAt(baseOffset) }], {
-        baseOffset,
-        compression,
-      }),
+      encodeBatch(
+        [{ key: null, value: randomBytes(Buffer.poolSize), timestamp: 1, headers: headersAt(baseOffset) }],
+        {
+          baseOffset,
+          compression,
+        },
+      ),
     )
     const fetched = Buffer.from(new Uint8Array(Buffer.concat(encoded)).buffer)
     const { batches } = splitBatches(fetched, 0, [], 'orders')

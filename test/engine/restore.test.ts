@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { restore } from '../../src/engine/restore.ts'
+import { compress } from '../../src/state/blob.ts'
 import { ByteWriter } from '../../src/state/byte-writer.ts'
 import { NO_COMMIT, sequenceOf } from '../../src/state/commit-id.ts'
 import { writeEntry } from '../../src/state/entries.ts'
@@ -28,7 +29,7 @@ function history(commits, snapshot) {
     row: { task: TASK, state: ids.at(-1), logBytes: 1, snapshot: published ?? null },
     ledger: {
       changes: async (_, after) => blobs.filter(({ commit }) => sequenceOf(commit) > after),
-      chunks: async () => [entriesOf(snapshot.values)],
+      chunks: async () => [compress(entriesOf(snapshot.values))],
     },
   }
 }

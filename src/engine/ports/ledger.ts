@@ -51,6 +51,7 @@ export interface Changes {
 export interface SnapshotPart {
   id: CommitId
   firstChunk: number
+  /** Compressed, since many may wait for one commit. */
   chunks: Buffer[]
 }
 

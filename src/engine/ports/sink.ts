@@ -36,6 +36,8 @@ export interface RowBuffer {
    */
   keep(origin: SourceRecord | undefined): void
   undo(): void
+  /** Does what it can of the work of `drain` ahead of it. Returns false if that has been done. */
+  presort(): boolean
   drain(): Rows
 }
 

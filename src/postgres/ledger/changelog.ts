@@ -1,16 +1,17 @@
 import type { Batch, Changes } from '../../engine/ports/ledger.ts'
 import { parseTaskId, type TaskId } from '../../plan/task-id.ts'
+import { compress, decompress } from '../../state/blob.ts'
 import { type CommitId, sequenceOf } from '../../state/commit-id.ts'
 import type { Pipeline } from '../pipeline.ts'
 import type { Sql } from '../sql.ts'
-import { compress, decompress } from './blob.ts'
 import { ownInsert, WIRES } from './own-rows.ts'
 import { OF_TASK, taskKey } from './task-rows.ts'
 
 /** Uncompressed bytes in one page of a restore. Merging more blobs at once spares the disk more writes. */
 const LOG_PAGE_BYTES = 8 * 1024 * 1024
 const LOG_PAGE_BLOBS = 5000
-const SNAPSHOT_PAGE_BYTES = 2 * 1024 * 1024
+/** Compressed bytes. */
+const SNAPSHOT_PAGE_BYTES = 1024 * 1024
 
 const { text, integer, bytes } = WIRES
 const insertChanges = ownInsert('changelog', {
@@ -54,14 +55,7 @@ export function sendState(pipeline: Pipeline, application: string, batches: Batc
       pipeline.send({ text, parameters: [...key, sequenceOf(row.snapshot!.label)] })
     }
     for (const [index, entries] of snapshot.chunks.entries()) {
-      chunks.push([
-        stage,
-        partition,
-        snapshot.id,
-        snapshot.firstChunk + index,
-        entries.length,
-        compress(entries),
-      ])
+      chunks.push([stage, partition, snapshot.id, snapshot.firstChunk + index, entries.length, entries])
     }
   }
   if (blobs.length > 0) pipeline.send(insertChanges(application, blobs))
@@ -91,7 +85,6 @@ const READ_CHUNKS = page(
 )
 
 interface Blob {
-  bytes: number
   blob: Buffer
 }
 
@@ -103,7 +96,7 @@ export async function readChanges(
 ): Promise<Changes[]> {
   const parameters = [...taskKey(application, task), ...range]
   const { rows } = await sql.query<Blob & Omit<Changes, 'entries'>>(READ_CHANGES, parameters)
-  return rows.map(({ commit, parent, blob, bytes }) => ({ commit, parent, entries: decompress(blob, bytes) }))
+  return rows.map(({ commit, parent, blob }) => ({ commit, parent, entries: decompress(blob) }))
 }
 
 /** Stops at a missing chunk, so that a snapshot with a gap is never loaded. */
@@ -117,7 +110,5 @@ export async function readChunks(
     ...taskKey(application, task),
     ...from,
   ])
-  return rows
-    .filter(({ chunk }, index) => chunk === from[1] + index)
-    .map(({ blob, bytes }) => decompress(blob, bytes))
+  return rows.filter(({ chunk }, index) => chunk === from[1] + index).map(({ blob }) => blob)
 }

@@ -76,6 +76,10 @@ export class TableBuffer implements RowBuffer {
     this.#list.length = this.#keptBytes
   }
 
+  presort(): boolean {
+    return this.#merged.sortChanges()
+  }
+
   drain(): TableRows {
     const isMerged = this.#keptBytes === 0
     const entries = isMerged ? this.#merged.drain() : this.#list.finish()

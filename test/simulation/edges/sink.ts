@@ -72,6 +72,10 @@ export class FakeBuffer implements RowBuffer {
     this.#staged = []
   }
 
+  presort(): boolean {
+    return false
+  }
+
   drain(): FakeRows {
     const list = this.#list.splice(0)
     this.#latest.clear()
