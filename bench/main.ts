@@ -3,6 +3,8 @@ import { join } from 'node:path'
 import { run } from '../test/support/run.ts'
 import { javaHome, jdkVersion, postgresBin } from '../test/support/tools.ts'
 import { type Options, readArguments } from './options.ts'
+import { batches } from './scenarios/batches.ts'
+import { burst } from './scenarios/burst.ts'
 import { changelog } from './scenarios/changelog.ts'
 import { idle } from './scenarios/idle.ts'
 import { latency } from './scenarios/latency.ts'
@@ -22,6 +24,8 @@ const SCENARIOS: Record<string, (options: Options) => Promise<void>> = {
   moves,
   idle,
   spool,
+  burst,
+  batches,
 }
 
 const { scenarios, options } = readArguments(Object.keys(SCENARIOS), ['throughput', 'latency'])

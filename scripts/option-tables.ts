@@ -9,6 +9,7 @@ import {
   POSTGRES_OPTIONS,
   SPOOL_OPTIONS,
 } from '../src/cli/options.ts'
+import { PRESSURE_OPTIONS } from '../src/cli/pressure-options.ts'
 
 export const CONFIGURATION_PAGE: URL = new URL('../docs/configuration.md', import.meta.url)
 
@@ -20,6 +21,7 @@ const TABLES: Record<string, Record<string, OptionSpec>> = {
   GROUP_OPTIONS,
   SPOOL_OPTIONS,
   ENGINE_OPTIONS,
+  PRESSURE_OPTIONS,
 }
 
 /** Replaces the table under each marker that names a table of options. */

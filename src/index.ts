@@ -1,5 +1,5 @@
 /// <reference types="node" preserve="true" />
-export type { Callback, Columns, Meta, Topology } from './dsl/graph.ts'
+export type { Callback, Columns, Lossy, Meta, Topology } from './dsl/graph.ts'
 export type { GroupedStream } from './dsl/grouped-stream.ts'
 export type { InsertOptions, UpsertOptions } from './dsl/steps.ts'
 export type { Stream } from './dsl/stream.ts'

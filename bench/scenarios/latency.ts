@@ -64,6 +64,6 @@ function delaysOf(options: Options, keys: number, start: (trial: Trial) => unkno
   })
 }
 
-function delayOf({ partition, position, at }: Probe, steps: Step[]): number {
+export function delayOf({ partition, position, at }: Probe, steps: Step[]): number {
   return steps.find(({ positions }) => positions[partition]! >= position)!.at - at
 }

@@ -2,6 +2,7 @@ import { createRequire } from 'node:module'
 import { Command } from 'commander'
 import { addOptions } from './add-options.ts'
 import { exit, exitWith } from './exit.ts'
+import { count } from './option-values.ts'
 import {
   ENGINE_OPTIONS,
   GROUP_OPTIONS,
@@ -11,6 +12,7 @@ import {
   SPOOL_KEY_OPTIONS,
   SPOOL_OPTIONS,
 } from './options.ts'
+import { PRESSURE_OPTIONS } from './pressure-options.ts'
 
 // Each command is imported only when it runs, so that the help does not wait for any client library.
 
@@ -42,6 +44,7 @@ command(
   GROUP_OPTIONS,
   SPOOL_OPTIONS,
   ENGINE_OPTIONS,
+  PRESSURE_OPTIONS,
 )
   .option('--until-caught-up', 'Exit once all that the topics held at the start is committed', false)
   .action(async (module, options) => (await import('./commands/run.ts')).run(module, options))
@@ -95,6 +98,20 @@ command(
   .option('--verify', 'Check every byte, and decrypt if a key is given', false)
   .option('--json', 'One JSON object per line and partition', false)
   .action(async (module, options) => (await import('./commands/spool.ts')).listSpools(module, options))
+
+function scoped(name: string, about: string): Command {
+  return command(program, name, about, POSTGRES_OPTIONS)
+    .option('--topic <name>', 'Only this topic')
+    .option('--partition <number>', 'Only this partition of it', count(2 ** 31 - 1, 0))
+}
+
+scoped('pause', 'Stop processing until resumed, through restarts too').action(async (module, options) =>
+  (await import('./commands/pause.ts')).pause(module, options),
+)
+
+scoped('resume', 'Go on after a pause, or after a flood of dead letters').action(async (module, options) =>
+  (await import('./commands/resume.ts')).resume(module, options),
+)
 
 function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value]

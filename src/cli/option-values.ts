@@ -16,11 +16,17 @@ export function oneOf<const T extends string>(...choices: T[]): Parse<T> {
 
 export const yesOrNo: Parse<boolean> = (text) => oneOf('true', 'false')(text) === 'true'
 
-export function count(most: number): Parse<number> {
+export function count(most: number, least = 1): Parse<number> {
   return (text) => {
-    if (/^[1-9]\d*$/.test(text) && Number(text) <= most) return Number(text)
-    throw new InvalidArgumentError(`It must be a whole number from 1 to ${most}.`)
+    if (/^(0|[1-9]\d*)$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text)
+    throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`)
   }
+}
+
+/** Gives a share of 1. */
+export const percent: Parse<number> = (text) => {
+  if (/^([1-9]\d?|100)%$/.test(text)) return Number.parseInt(text, 10) / 100
+  throw new InvalidArgumentError('It must be from 1% to 100%.')
 }
 
 /** Gives milliseconds. */

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Topology } from '../dsl/graph.ts'
 import type { Logger } from '../engine/ports/logger.ts'
+import type { EngineSettings } from '../engine/settings.ts'
 import { systemClock } from '../engine/system-clock.ts'
 import { Worker } from '../engine/worker.ts'
 import type { KafkaSettings } from '../kafka/settings.ts'
@@ -10,12 +11,11 @@ import { Pool, type PostgresSettings } from '../postgres/pool.ts'
 import { SpooledLog } from '../spool/spooled-log.ts'
 import { Slot } from '../state/lmdb/slot.ts'
 import type { RunOptions } from './commands/run.ts'
-import { engineSettings } from './settings.ts'
 import { spoolKey } from './spool-key.ts'
 import { onStopSignal } from './stop-signal.ts'
 import { tuneV8 } from './tune-v8.ts'
 
-/** Beside the one for commits: for restores, claims and checks. */
+/** Beside the one for commits: for restores, claims, checks and the commits of a task in trouble. */
 const OTHER_CONNECTIONS = 2
 /** A connection to a server that has gone away may never close. */
 const CLOSE_MS = 1000
@@ -24,6 +24,7 @@ const CLOSE_MS = 1000
 export async function runWorker(
   topology: Topology,
   servers: { kafka: KafkaSettings; postgres: PostgresSettings },
+  settings: EngineSettings,
   options: RunOptions,
   logger: Logger,
 ): Promise<void> {
@@ -41,13 +42,13 @@ export async function runWorker(
   }
   const kafka = new KafkaThread(membership, logger)
   const ledger = new PostgresLedger(topology.id, database, commits)
-  const settings = engineSettings(options, { untilCaughtUp: options.untilCaughtUp, failFast: false })
   try {
     const clock = systemClock
     const pathOf = (name: string): string => slot.pathOf(name)
     const spool = await SpooledLog.open(kafka.log, {
       pathOf,
       limitBytes: options.spoolLimit,
+      marks: settings,
       key,
       clock,
       logger,

@@ -2,6 +2,7 @@ import type { EngineSettings } from '../engine/settings.ts'
 import { MillraceError } from '../error.ts'
 import type { KafkaSettings } from '../kafka/settings.ts'
 import type { PostgresSettings } from '../postgres/pool.ts'
+import type { PressureSettings } from '../pressure/settings.ts'
 import type { Secret } from '../secret.ts'
 import type { EngineOptions, KafkaOptions, PostgresOptions } from './options.ts'
 
@@ -70,6 +71,7 @@ function saslOf(options: KafkaOptions): KafkaSettings['sasl'] {
 
 export function engineSettings(
   options: EngineOptions,
+  pressure: PressureSettings,
   mode: Pick<EngineSettings, 'untilCaughtUp' | 'failFast'>,
 ): EngineSettings {
   return {
@@ -78,6 +80,7 @@ export function engineSettings(
     cacheBytes: options.cacheMemory,
     queueBytes: options.queueMemory,
     shutdownMs: options.shutdownTimeout,
+    ...pressure,
     ...mode,
   }
 }

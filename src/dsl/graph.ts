@@ -67,12 +67,17 @@ export type SinkStep = UpsertStep | InsertStep
 
 export type Step = FilterStep | MapValuesStep | AggregateStep | SinkStep
 
+/** What a source gives up under pressure. `sample` is the share of records that is kept. */
+export type Lossy = 'drop-oldest' | 'drop-newest' | { sample: number }
+
 export interface Source extends Forwarding {
   topic: string
   key: Format<unknown>
   value: Format<unknown>
   time: ((value: unknown, key: unknown) => number | Date) | undefined
   from: 'earliest' | 'latest'
+  rate: number | undefined
+  lossy: Lossy | undefined
 }
 
 /** What `topology()` returns: plain data, so that a module may load another copy of this package. */

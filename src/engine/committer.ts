@@ -1,9 +1,14 @@
 import { MillraceError, Unreachable } from '../error.ts'
-import { type Batch, type DeadLetter, Fenced, type Ledger } from './ports/ledger.ts'
+import type { PressureSettings } from '../pressure/settings.ts'
+import { type Batch, type DeadLetter, Fenced, Flood, type Ledger } from './ports/ledger.ts'
 import type { Task } from './task.ts'
 
 /** How often a commit that lost a deadlock is sent again before its tasks start over. */
 const DEADLOCK_RETRIES = 3
+/** The part of the lock timeout that one task gets while others wait their turn behind it. */
+const HURRIED_SHARE = 0.1
+/** Once so many tasks of a commit have each met a lock, the rest are not tried. */
+const LOCKED_TASKS = 5
 
 export interface Sealed {
   task: Task
@@ -13,42 +18,102 @@ export interface Sealed {
 /** Hears of each batch that the ledger has confirmed, with all of its dead letters. */
 export type Confirmed = (batch: Batch, deadLetters: DeadLetter[]) => void
 
-/** Commits sealed batches, together where it can. Each task is then either confirmed or ended. */
-export async function commitAll(ledger: Ledger, sealed: Sealed[], confirmed: Confirmed): Promise<void> {
-  const commit = async (offered: Sealed[], deadlocks: number): Promise<void> => {
-    const group = offered.filter(({ task }) => !task.hasEnded)
-    if (group.length === 0) return
-    let rejected: DeadLetter[]
-    try {
-      rejected = await ledger.commit(group.map(({ batch }) => batch))
-    } catch (error) {
-      return fail(group, error, deadlocks)
+interface Manner {
+  isApart: boolean
+  isHurried: boolean
+}
+
+export function isLockTimeout(error: unknown): boolean {
+  return error instanceof MillraceError && error.code === 'LOCK_TIMEOUT'
+}
+
+/** Commits sealed batches. Each task is then either confirmed or ended. */
+export class Committer {
+  readonly #ledger: Ledger
+  readonly #settings: PressureSettings
+  readonly #confirmed: Confirmed
+
+  constructor(ledger: Ledger, settings: PressureSettings, confirmed: Confirmed) {
+    this.#ledger = ledger
+    this.#settings = settings
+    this.#confirmed = confirmed
+  }
+
+  /** In one transaction. If that fails, they go one by one to find the tasks at fault, and the error is given. */
+  async commitTogether(sealed: Sealed[]): Promise<unknown> {
+    const error = await this.#commit(sealed, { isApart: false, isHurried: false })
+    if (error === undefined) return undefined
+    let lockTimeouts = 0
+    let own: unknown = error
+    const isShared = error instanceof Unreachable || sealed.length === 1
+    for (const one of sealed) {
+      if (!isShared && lockTimeouts < LOCKED_TASKS)
+        own = await this.#commit([one], { isApart: false, isHurried: true })
+      if (isLockTimeout(own)) lockTimeouts++
+      if (own !== undefined) one.task.fail(own)
     }
-    const byPartition = Map.groupBy(rejected, ({ topic, partition }) => `${topic}/${partition}`)
+    return error
+  }
+
+  async commitApart(one: Sealed, isHurried: boolean): Promise<void> {
+    const error = await this.#commit([one], { isApart: true, isHurried })
+    if (error !== undefined) one.task.fail(error)
+  }
+
+  /** Ends the tasks that an error names, and goes on without them. Gives any other error. */
+  async #commit(offered: Sealed[], manner: Manner): Promise<unknown> {
+    for (let deadlocks = 0; ; ) {
+      const group = offered.filter(({ task }) => !task.hasEnded)
+      try {
+        if (group.length > 0) await this.#send(group, manner)
+        return undefined
+      } catch (error) {
+        const named = group.filter(({ task }) => names(error, task))
+        for (const { task } of named) task.end(error)
+        const isDeadlock = error instanceof MillraceError && error.code === 'DEADLOCK'
+        if (named.length === 0 && !(isDeadlock && deadlocks++ < DEADLOCK_RETRIES)) return error
+      }
+    }
+  }
+
+  async #send(group: Sealed[], { isApart, isHurried }: Manner): Promise<void> {
+    const { lockMs, statementMs, recordAttempts } = this.#settings
+    const vet = (rejected: DeadLetter[]): void => {
+      const of = byPartition(rejected)
+      for (const { task, batch } of group) task.vet(batch.deadLetters.concat(of(task)))
+    }
+    vet([])
+    const terms = {
+      isApart,
+      lockMs: Math.ceil(lockMs * (isHurried ? HURRIED_SHARE : 1)),
+      statementMs,
+      recordAttempts,
+      vet,
+    }
+    const rejectedOf = byPartition(
+      await this.#ledger.commit(
+        group.map(({ batch }) => batch),
+        terms,
+      ),
+    )
     for (const { task, batch } of group) {
-      const own = byPartition.get(task.partitionName) ?? []
-      task.confirm(batch, own.length > 0)
-      confirmed(batch, batch.deadLetters.concat(own))
+      const deadLetters = batch.deadLetters.concat(rejectedOf(task))
+      task.confirm(batch, deadLetters)
+      this.#confirmed(batch, deadLetters)
     }
   }
+}
 
-  const fail = async (group: Sealed[], error: unknown, deadlocks: number): Promise<void> => {
-    if (error instanceof Fenced) {
-      for (const { task } of group) if (error.tasks.includes(task.id)) task.end(error)
-      return commit(group, deadlocks)
-    }
-    if (error instanceof MillraceError && error.code === 'DEADLOCK' && deadlocks < DEADLOCK_RETRIES) {
-      return commit(group, deadlocks + 1)
-    }
-    if (error instanceof Unreachable || group.length === 1) {
-      for (const { task } of group) task.end(error)
-      return
-    }
-    for (const one of group) await commit([one], 0)
-  }
+function names(error: unknown, task: Task): boolean {
+  if (error instanceof Flood) return partitionOf(error.last) === task.partitionName
+  return error instanceof Fenced && error.tasks.includes(task.id)
+}
 
-  const suspects = sealed.filter(({ task }) => task.suspect)
-  const sound = sealed.filter(({ task }) => !task.suspect)
-  await commit(sound, 0)
-  for (const one of suspects) await commit([one], 0)
+function byPartition(deadLetters: DeadLetter[]): (task: Task) => DeadLetter[] {
+  const lists = Map.groupBy(deadLetters, partitionOf)
+  return (task) => lists.get(task.partitionName) ?? []
+}
+
+function partitionOf({ topic, partition }: DeadLetter): string {
+  return `${topic}/${partition}`
 }

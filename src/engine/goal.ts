@@ -19,7 +19,7 @@ export function outcomeOfCatchingUp(
   for (const [task, tenure] of roster.tenures) {
     if (!tenure.isAssigned) continue
     if (tenure.trouble instanceof Halt) halt ??= tenure.trouble
-    else if (!tenure.isRunning || unfinished.has(task)) return undefined
+    else if (!(tenure.isRunning || tenure.isPaused) || unfinished.has(task)) return undefined
   }
   return halt !== undefined || unfinished.size === 0 ? { halt } : undefined
 }

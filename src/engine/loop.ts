@@ -1,9 +1,12 @@
+import type { Throttle } from '../pressure/throttle.ts'
 import { Alarm } from './alarm.ts'
-import { type Confirmed, commitAll } from './committer.ts'
+import { ApartLane } from './apart-lane.ts'
+import { isOwnTrouble } from './caution.ts'
+import { type Committer, isLockTimeout } from './committer.ts'
+import { Pacer } from './pacer.ts'
 import type { Clock } from './ports/clock.ts'
-import type { Ledger } from './ports/ledger.ts'
 import type { EngineSettings } from './settings.ts'
-import type { Task } from './task.ts'
+import type { Allowance, Task } from './task.ts'
 
 /** How long tasks run before I/O gets a turn. */
 const SLICE_MS = 2
@@ -18,23 +21,30 @@ const FLOOR_PER_TASK_MS = 0.25
 /** A worker's one thread: it gives its tasks turns, and commits one set of batches while they fill the next. */
 export class Loop {
   readonly #clock: Clock
-  readonly #ledger: Ledger
   readonly #settings: EngineSettings
-  readonly #confirmed: Confirmed
+  readonly #committer: Committer
+  readonly #throttle: Throttle
   readonly #alarm: Alarm
+  readonly #pacer: Pacer
+  readonly #apart: ApartLane
   #tasks: Task[] = []
+  /** The tasks that share commits: all but those in the lane apart. */
+  #sharing: Task[] = []
   #turn = 0
   #turnEndsAt = 0
   #committing: Promise<void> | undefined
   #nextCommitAt = 0
   #stopped = false
 
-  constructor(clock: Clock, ledger: Ledger, settings: EngineSettings, confirmed: Confirmed) {
+  constructor(clock: Clock, settings: EngineSettings, committer: Committer, throttle: Throttle) {
     this.#clock = clock
-    this.#ledger = ledger
     this.#settings = settings
-    this.#confirmed = confirmed
+    this.#committer = committer
+    this.#throttle = throttle
     this.#alarm = new Alarm(clock)
+    this.#pacer = new Pacer(clock)
+    const settled = (): void => this.#setTasks(this.#tasks)
+    this.#apart = new ApartLane({ clock, settings, committer, pacer: this.#pacer, settled })
   }
 
   get tasks(): readonly Task[] {
@@ -43,11 +53,11 @@ export class Loop {
 
   /** Runs the task until it ends, and gives the cause. */
   async serve(task: Task): Promise<unknown> {
-    this.#tasks = [...this.#tasks, task]
-    this.wake()
+    if (task.isApart) this.#apart.add(task)
+    this.#setTasks([...this.#tasks, task])
     const cause = await task.ended
-    this.#tasks = this.#tasks.filter((other) => other !== task)
-    this.wake()
+    this.#apart.delete(task)
+    this.#setTasks(this.#tasks.filter((other) => other !== task))
     return cause
   }
 
@@ -63,67 +73,113 @@ export class Loop {
   async run(): Promise<void> {
     while (!this.#stopped) {
       const start = this.#clock.now()
-      const worked = this.#slice(start)
-      const wasSlow = this.#clock.now() - start >= SLOW_SLICE_MS
-      const untilDue = this.#commitIfDue()
+      let worked = this.#slice(start)
+      const end = this.#clock.now()
+      const untilDue = this.#commitIfDue(end)
       // Else each round trip of the transaction would wait for a callback, with its locks held.
-      if (wasSlow) await this.#committing
+      if (end - start >= SLOW_SLICE_MS) await this.#committing
+      worked = this.#apart.step(end + SLICE_MS) || worked
       if (worked) await this.#clock.yield()
-      else await this.#alarm.sleep(untilDue)
+      else await this.#alarm.sleep(Math.min(untilDue, this.#pacer.sleepMs()))
     }
+  }
+
+  #setTasks(tasks: Task[]): void {
+    this.#tasks = tasks
+    this.#sharing = tasks.filter((task) => !this.#apart.has(task))
+    this.#pacer.follow(tasks)
+    this.wake()
   }
 
   /** Gives tasks a turn each, going on where the last slice ended. Returns whether any had work. */
   #slice(start: number): boolean {
-    const tasks = this.#tasks
+    const tasks = this.#sharing
     const deadline = start + SLICE_MS
-    let room = Math.min(this.#batchRoom(), this.#cacheRoom())
+    const room = this.#room(start)
     let worked = false
+    let firstServed: number | undefined
     for (let i = 0; i < tasks.length; i++) {
       const task = tasks[this.#turn % tasks.length]!
-      const before = task.batchBytes + task.cacheBytes
-      const hadWork = task.step(deadline, room)
+      const bytes = task.batchBytes + task.cacheBytes
+      const records = task.batchRecords
+      const hadWork = this.#pacer.step(task, deadline, room)
       const now = hadWork ? this.#clock.now() : start
       worked ||= hadWork
-      room -= task.batchBytes + task.cacheBytes - before
+      room.bytes -= task.batchBytes + task.cacheBytes - bytes
+      room.records -= task.batchRecords - records
+      if (task.batchRecords > records) firstServed ??= this.#turn
       if (now < deadline || now >= this.#turnEndsAt || !task.isBehind) {
         this.#turn = (this.#turn + 1) % tasks.length
         this.#turnEndsAt = now + TURN_MS
       }
-      if (now >= deadline) break
+      if (now >= deadline) return worked
     }
+    // Else one task would always come first, and could take all of a small batch or of a rate.
+    if (firstServed !== undefined) this.#turn = firstServed + 1
     return worked
   }
 
-  #batchRoom(): number {
-    return this.#tasks.reduce((room, task) => room - task.batchBytes, this.#settings.batchBytes)
+  /** What the open batches may still take. */
+  #room(now: number): Allowance {
+    let bytes = this.#settings.batchBytes
+    let records = this.#throttle.batchRecords(now)
+    for (const task of this.#sharing) {
+      bytes -= task.batchBytes
+      records -= task.batchRecords
+    }
+    return { bytes: Math.min(bytes, this.#cacheRoom()), records }
   }
 
   /** The other half of the cache is its old generation. */
   #cacheRoom(): number {
-    return this.#tasks.reduce((room, task) => room - task.cacheBytes, this.#settings.cacheBytes / 2)
+    return this.#sharing.reduce((room, task) => room - task.cacheBytes, this.#settings.cacheBytes / 2)
+  }
+
+  #isFull(now: number): boolean {
+    const { bytes, records } = this.#room(now)
+    return bytes <= 0 || records <= 0
   }
 
   /** Starts a commit if one is due. Returns how long the loop may sleep unless it is woken. */
-  #commitIfDue(): number {
+  #commitIfDue(now: number): number {
     if (this.#committing) return Infinity
-    const now = this.#clock.now()
-    const moved = this.#tasks.filter((task) => task.hasMoved)
-    const mustAge = this.#cacheRoom() <= 0
-    const isFull = mustAge || this.#batchRoom() <= 0
+    const moved = this.#sharing.filter((task) => task.hasMoved)
+    const isFull = this.#isFull(now)
     const agedAt =
       moved.reduce((at, task) => Math.min(at, task.openedAt), Infinity) + this.#settings.commitAgeMs
     const due = isFull || now >= agedAt ? moved : moved.filter((task) => !task.isBehind)
     if (due.length === 0 && !isFull) return agedAt - now
-    if (now < this.#nextCommitAt && !isFull) return this.#nextCommitAt - now
+    const startAt = Math.max(this.#throttle.restsUntil, isFull ? now : this.#nextCommitAt)
+    if (now < startAt) return startAt - now
 
-    const sealed = due.map((task) => ({ task, batch: task.seal() }))
-    if (mustAge) for (const task of this.#tasks) task.age()
     this.#nextCommitAt = now + FLOOR_MS + FLOOR_PER_TASK_MS * due.length
-    this.#committing = commitAll(this.#ledger, sealed, this.#confirmed).then(() => {
+    this.#committing = this.#commit(due, isFull).then(() => {
       this.#committing = undefined
       this.wake()
     })
     return 0
+  }
+
+  async #commit(tasks: Task[], isFull: boolean): Promise<void> {
+    const throttle = this.#throttle
+    const load = { records: 0, rows: 0, bytes: 0 }
+    // After a full batch, a cache with little room left would end the next one while it is tiny.
+    const mustAge = isFull && this.#cacheRoom() < this.#settings.cacheBytes / 4
+    const sealed = tasks.map((task) => {
+      load.records += task.batchRecords
+      load.bytes += task.batchBytes
+      const batch = task.seal()
+      for (const { count } of batch.rows.values()) load.rows += count
+      return { task, batch }
+    })
+    if (mustAge) for (const task of this.#sharing) task.age()
+    if (sealed.length === 0) return
+
+    throttle.began(this.#clock.now(), load)
+    const error = await this.#committer.commitTogether(sealed)
+    const now = this.#clock.now()
+    if (isLockTimeout(error)) throttle.throttled(now)
+    if (error === undefined) throttle.committed(now, this.#isFull(now))
+    else throttle.failed(now, isOwnTrouble(error))
   }
 }

@@ -53,6 +53,11 @@ export class Processor implements Context {
     return this.#buffers.reduce((bytes, buffer) => bytes + buffer.bytes, this.#keptBytes)
   }
 
+  /** How many records the open batch covers. */
+  get records(): number {
+    return this.#records
+  }
+
   store(name: string): Store {
     return this.#state.stores.get(name)!
   }

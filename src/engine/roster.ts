@@ -1,15 +1,17 @@
 import pLimit from 'p-limit'
 import type { PlannedStage } from '../plan/plan.ts'
 import { parseTaskId, type TaskId } from '../plan/task-id.ts'
-import { QueueBudget } from '../pressure/input-queue.ts'
+import { QueueBudget } from '../pressure/queue-budget.ts'
 import type { Edges } from './edges.ts'
-import type { Loop } from './loop.ts'
-import type { Mirror } from './mirror.ts'
+import { Holds } from './holds.ts'
 import type { Offer } from './ports/group.ts'
-import { Fenced, type TaskRow } from './ports/ledger.ts'
+import { Fenced, type Hold, type TaskRow } from './ports/ledger.ts'
 import { Tenure, type TenureHost } from './tenure.ts'
 
 const CONCURRENT_RESTORES = 2
+
+/** What a roster gets from its worker. */
+export type RosterHost = Edges & Pick<TenureHost, 'settings' | 'loop' | 'mirror' | 'retries'>
 
 export interface RosterEvents {
   trouble: TenureHost['trouble']
@@ -33,15 +35,14 @@ export class Roster {
   #emptied: PromiseWithResolvers<void> | undefined
   #stopped = false
 
-  constructor(edges: Edges, loop: Loop, mirror: Mirror, queueBytes: number, events: RosterEvents) {
+  constructor(host: RosterHost, events: RosterEvents) {
     this.#events = events
     this.#host = {
-      ...edges,
-      loop,
-      mirror,
-      budget: new QueueBudget(queueBytes),
+      ...host,
+      holds: new Holds(),
+      budget: new QueueBudget(host.settings.queueBytes, host.settings.pauseShare),
       restores: pLimit(CONCURRENT_RESTORES),
-      wake: () => loop.wake(),
+      wake: () => host.loop.wake(),
       stage: (task) => this.#stageOf(task)!,
       trouble: events.trouble,
     }
@@ -87,6 +88,16 @@ export class Roster {
     for (const [task, tenure] of this.tenures) tenure.assign(assigned.has(task))
     for (const task of assigned) if (!this.tenures.has(task)) this.#open(task)
     this.onAssigned()
+  }
+
+  /** Follows the ledger's pauses and floods. */
+  hold(holds: Hold[]): void {
+    if (this.#host.holds.update(holds)) this.wake()
+  }
+
+  /** Makes each task look again at what it waits for. */
+  wake(): void {
+    for (const tenure of this.tenures.values()) tenure.wake()
   }
 
   /** Each task commits what it has processed, and closes. None is opened after this. */

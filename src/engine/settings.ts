@@ -1,4 +1,6 @@
-export interface EngineSettings {
+import type { PressureSettings } from '../pressure/settings.ts'
+
+export interface EngineSettings extends PressureSettings {
   /** The age at which the batch of a task that is behind is committed. */
   commitAgeMs: number
   /** The rows, state changes and dead letters of the open batches. Those in flight take as much again. */

@@ -1,18 +1,22 @@
 import type { LimitFunction } from 'p-limit'
 import { Halt, Unreachable } from '../error.ts'
 import type { PlannedStage } from '../plan/plan.ts'
-import type { TaskId } from '../plan/task-id.ts'
-import { backoffMs } from '../pressure/backoff.ts'
+import { parseTaskId, type TaskId } from '../plan/task-id.ts'
+import type { Retries } from '../pressure/retries.ts'
 import { type CommitId, randomPart } from '../state/commit-id.ts'
 import { Replica } from '../state/replica.ts'
 import { Alarm } from './alarm.ts'
+import { Caution, isRoutine } from './caution.ts'
 import type { Edges } from './edges.ts'
+import type { Holds } from './holds.ts'
+import type { InputHost } from './input.ts'
 import { Interrupter } from './interrupter.ts'
 import type { Loop } from './loop.ts'
 import type { Mirror } from './mirror.ts'
-import { CatalogChanged, Fenced, RowRejected, type TaskRow } from './ports/ledger.ts'
+import { Fenced, Flood, type TaskRow } from './ports/ledger.ts'
 import { type Restore, restore } from './restore.ts'
-import { Task, type TaskHost } from './task.ts'
+import type { EngineSettings } from './settings.ts'
+import { Task } from './task.ts'
 
 /** A round of following the old owner that takes less than this leaves little for after the claim. */
 const LEVEL_MS = 100
@@ -23,7 +27,10 @@ const PROGRESS_MS = 2000
 const CONFIRM_AGAIN_MS = 200
 
 /** What a tenure gets from its worker. */
-export interface TenureHost extends Edges, TaskHost {
+export interface TenureHost extends Edges, InputHost {
+  settings: EngineSettings
+  holds: Holds
+  retries: Retries
   loop: Loop
   mirror: Mirror
   /** Limits how many tasks restore at once before their claim, which bounds memory. */
@@ -41,7 +48,12 @@ const STOPPED = Symbol('stopped')
 export class Tenure {
   /** Why the task is not running, until it has committed again. */
   trouble: unknown
+  /** How often in a row it has failed. */
+  failures = 0
   readonly #id: TaskId
+  readonly #topic: string
+  readonly #partition: number
+  readonly #caution: Caution
   readonly #host: TenureHost
   readonly #replica: Replica
   readonly #alarm: Alarm
@@ -51,13 +63,15 @@ export class Tenure {
   /** The ids that the task's row may have if the task is still this worker's. */
   #own: CommitId[] = []
   #task: Task | undefined
-  #failures = 0
-  #traceUntil = 0
-  #suspect = false
+  /** It keeps the task halted until an operator lets it through. */
+  #flood: Flood | undefined
 
   constructor(id: TaskId, host: TenureHost) {
     this.#id = id
     this.#host = host
+    this.#topic = host.stage(id).source.topic
+    this.#partition = parseTaskId(id).partition
+    this.#caution = new Caution(host.settings, (topicId) => host.holds.flood(topicId, this.#partition))
     this.#replica = new Replica(host.disks, id)
     this.#alarm = new Alarm(host.clock)
   }
@@ -72,6 +86,23 @@ export class Tenure {
 
   get isClaimed(): boolean {
     return this.#own.length > 0
+  }
+
+  get isPaused(): boolean {
+    return this.#host.holds.isPaused(this.#topic, this.#partition)
+  }
+
+  get partitionName(): string {
+    return `${this.#topic}/${this.#partition}`
+  }
+
+  /** Something that it may be waiting for has changed: a hold, or whether the sink is down. */
+  wake(): void {
+    if (this.#task === undefined) this.#alarm.ring()
+    else if (this.isPaused) {
+      this.#task.stop(STOPPED)
+      this.#host.wake()
+    }
   }
 
   assign(assigned: boolean): void {
@@ -95,17 +126,18 @@ export class Tenure {
   confirmed(): void {
     if (this.trouble !== undefined) this.#host.logger.info({ task: this.#id }, 'the task has resumed')
     this.trouble = undefined
-    this.#failures = 0
-    this.#suspect = false
+    this.failures = 0
   }
 
   async run(): Promise<void> {
     while (this.#isWanted()) {
       try {
         const row = this.isClaimed ? await this.#recover() : await this.#claim()
-        if (row !== undefined) await this.#serve(row)
+        if (row === undefined) continue
+        if (this.isPaused || this.#isFlooded()) await this.#waitForOperator()
+        else await this.#serve(row)
       } catch (error) {
-        if (error !== STOPPED) await this.#pause(error)
+        if (error !== STOPPED) await this.#backOff(error)
       }
     }
     await this.#replica.close()
@@ -162,7 +194,7 @@ export class Tenure {
     return undefined
   }
 
-  /** Throws the cause of the task's end. */
+  /** Throws the cause of the task's end, unless that is a flood. */
   async #serve(row: TaskRow): Promise<void> {
     const host = this.#host
     if (!(await this.#restore(row))) {
@@ -172,17 +204,37 @@ export class Tenure {
     }
     const stage = host.stage(this.#id)
     const sinks = await this.#calls.wait(host.ledger.sinks(stage.sinks))
-    if (this.#calls.isInterrupted) return
+    if (this.#calls.isInterrupted || this.isPaused) return
     if (this.trouble instanceof Unreachable) this.confirmed()
-    const start = { stage, row, sinks, replica: this.#replica }
-    const task = new Task({ ...start, traceUntil: this.#traceUntil, suspect: this.#suspect }, host)
+    const task = new Task({ stage, row, sinks, replica: this.#replica, caution: this.#caution }, host)
     this.#task = task
     host.mirror.note(row)
     const cause = await host.loop.serve(task)
     this.#task = undefined
     this.#own = task.ownCommits
-    if (cause instanceof RowRejected) this.#traceUntil = task.retraceUntil
-    throw cause
+    if (cause instanceof Flood) this.#flood = cause
+    else throw cause
+  }
+
+  #isFlooded(): boolean {
+    const flood = this.#flood
+    if (flood === undefined) return false
+    const recorded = this.#host.holds.flood(flood.last.topicId, this.#partition)
+    if (!recorded?.isWaived || recorded.offset < flood.offset) return true
+    this.#flood = undefined
+    this.confirmed()
+    return false
+  }
+
+  /** The task stays claimed, so the group sees no change. One that is handed over looks for its new owner. */
+  async #waitForOperator(): Promise<void> {
+    const flood = this.#flood
+    if (flood !== undefined && this.trouble !== flood) {
+      await this.#calls.wait(this.#host.ledger.recordFlood(flood))
+      this.trouble = flood
+      this.#host.trouble(flood, this.#id)
+    }
+    await this.#alarm.sleep(this.#assigned ? Infinity : CONFIRM_AGAIN_MS)
   }
 
   #row(): Promise<TaskRow> {
@@ -206,15 +258,18 @@ export class Tenure {
     return restore(row, { replica: this.#replica, ledger: reads, progress })
   }
 
-  async #pause(error: unknown): Promise<void> {
-    const isRoutine =
-      error instanceof Fenced || error instanceof RowRejected || error instanceof CatalogChanged
-    if (this.#failures++ === 0 && isRoutine) return
+  async #backOff(error: unknown): Promise<void> {
+    const { retries, clock } = this.#host
+    if (this.failures++ === 0 && isRoutine(error)) return
     if (!(error instanceof Fenced)) {
       this.trouble = error
-      this.#suspect = !(error instanceof Unreachable)
       this.#host.trouble(error, this.#id)
     }
-    await this.#alarm.sleep(backoffMs(this.#failures, this.#host.clock.random()))
+    await this.#alarm.sleep(retries.backoffMs(this.failures, clock.random()))
+    do {
+      while (retries.isSinkDown && this.#isWanted()) await this.#alarm.sleep(Infinity)
+      const turnAt = clock.now() + retries.draw(clock.now())
+      while (this.#isWanted() && clock.now() < turnAt) await this.#alarm.sleep(turnAt - clock.now())
+    } while (retries.isSinkDown && this.#isWanted())
   }
 }

@@ -1,10 +1,15 @@
 import type { Topology } from '../dsl/graph.ts'
 import { Unreachable } from '../error.ts'
 import { backoffMs } from '../pressure/backoff.ts'
+import type { Condition } from '../pressure/condition.ts'
+import { Retries } from '../pressure/retries.ts'
+import { Throttle } from '../pressure/throttle.ts'
 import { Alarm } from './alarm.ts'
+import { Committer } from './committer.ts'
 import { type Deployment, deploy } from './deployment.ts'
 import type { Edges } from './edges.ts'
 import { outcomeOfCatchingUp } from './goal.ts'
+import { Governor } from './governor.ts'
 import { Loop } from './loop.ts'
 import { Mirror } from './mirror.ts'
 import { Notices } from './notices.ts'
@@ -30,6 +35,7 @@ export class Worker {
   readonly #mirror: Mirror
   readonly #notices: Notices
   readonly #progress: Progress
+  readonly #governor: Governor
   readonly #upkeep: Upkeep
   readonly #spooling: Spooling | undefined
   readonly #spoolUpkeep: SpoolUpkeep | undefined
@@ -49,29 +55,42 @@ export class Worker {
     this.#progress = new Progress(logger)
     const spooling = edges.spool && new Spooling(edges.spool, edges)
     this.#spooling = spooling
-    this.#loop = new Loop(clock, ledger, settings, (batch, deadLetters) => {
+    const throttle = new Throttle(settings)
+    const retries = new Retries(settings)
+    const committer = new Committer(ledger, settings, (batch, deadLetters) => {
       this.#roster.tenures.get(batch.row.task)?.confirmed()
+      this.#governor.wrote()
       this.#mirror.note(batch.row)
       spooling?.confirm(batch.row)
       this.#progress.add(batch, deadLetters)
     })
-    this.#roster = new Roster(edges, this.#loop, this.#mirror, settings.queueBytes, {
+    const loop = new Loop(clock, settings, committer, throttle)
+    this.#loop = loop
+    const parts = { ...edges, settings, loop, retries, mirror: this.#mirror }
+    this.#roster = new Roster(parts, {
       crashed: (error) => this.#end('finished', error),
       trouble: (error, task) => {
         if (settings.failFast) this.#end('finished', error)
         else this.#notices.trouble(error, { task })
+        this.#governor.failed(error)
       },
     })
     const trouble = (error: unknown): void => this.#notices.trouble(error)
-    const host = { ...edges, topology, loop: this.#loop, roster: this.#roster, trouble }
+    const host = { ...parts, topology, roster: this.#roster, trouble }
+    this.#governor = new Governor({ ...host, throttle })
     this.#spoolUpkeep = spooling && new SpoolUpkeep({ ...host, spooling })
+    if (this.#spoolUpkeep) this.#spoolUpkeep.isHeldUp = (task) => this.#governor.isHeldUp(task)
     this.#upkeep = new Upkeep({
       ...host,
       spooling,
-      mirror: this.#mirror,
       progress: this.#progress,
       deploy: async () => this.#roster.deploy((await this.#deploy()).stages),
     })
+  }
+
+  /** Its state under pressure, and the cause. */
+  get condition(): Condition {
+    return this.#governor.condition
   }
 
   /** Resolves once the worker has stopped. Rejects if it cannot start, or if a halt keeps it from catching up. */
@@ -83,6 +102,7 @@ export class Worker {
       await (ending === 'stopped' ? shutdown.handOver() : shutdown.commitAndLeave())
     }
     this.#upkeep.stop()
+    this.#governor.stop()
     this.#spoolUpkeep?.stop()
     this.#loop.stop()
     this.#progress.report(this.#loop.tasks)
@@ -111,6 +131,7 @@ export class Worker {
     }
     this.#loop.run().catch((error) => this.#end('finished', error))
     this.#roster.deploy(deployment.stages)
+    this.#governor.start()
     this.#spoolUpkeep?.start()
     this.#upkeep.start(this.#settings.untilCaughtUp ? endIfCaughtUp : undefined)
   }
@@ -134,6 +155,8 @@ export class Worker {
 
   async #deploy(): Promise<Deployment> {
     const deployment = await deploy(this.#topology, this.#edges.log, this.#edges.ledger)
+    // No task may open before it is known whether it is paused.
+    if (!this.#roster.isDeployed) this.#roster.hold(await this.#edges.ledger.holds())
     await this.#spooling?.deployed(deployment)
     return deployment
   }

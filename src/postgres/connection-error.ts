@@ -1,3 +1,4 @@
+import { Crowded } from '../engine/ports/ledger.ts'
 import { MillraceError, messageOf, Unreachable } from '../error.ts'
 import { isServerError } from './server-error.ts'
 
@@ -29,7 +30,7 @@ export function connectionError(error: unknown, server: string): MillraceError |
     return new MillraceError('POSTGRES_TLS', message)
   }
   if (state !== undefined && !AWAY.test(state)) return undefined
-  return new Unreachable(...unavailable(server, cause))
+  return new (state === '53300' ? Crowded : Unreachable)(...unavailable(server, cause))
 }
 
 /** The server is read-only or silent, as a primary is after a failover. Other connections to it are no better. */

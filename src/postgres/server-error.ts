@@ -22,6 +22,14 @@ export function isRejection(error: unknown): error is ServerError {
   return isServerError(error) && /^(22|23|54|P0)/.test(error.code) && error.routine !== 'ExecFindPartition'
 }
 
+/** Connections, transactions, resources, locks, shutdown, I/O, corruption, grants, and missing tables. */
+const NO_ROW_IS_AT_FAULT = /^(08|25|40|53|55P03|57P|58|XX00[12]|42501|42P01|3F)/
+
+/** Whether an error that is no rejection may still come from one row, as a trigger's or a timeout may. */
+export function mayBeRowFailure(error: unknown): error is ServerError {
+  return isServerError(error) && !NO_ROW_IS_AT_FAULT.test(error.code) && error.routine !== 'ExecFindPartition'
+}
+
 /** Gives a server's error a stable code, and says what was being done. Any other error stays as it is. */
 export function explain(error: unknown, doing: string): unknown {
   if (!isServerError(error)) return error

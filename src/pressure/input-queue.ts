@@ -1,90 +1,161 @@
 import type { InputBatch } from '../engine/ports/log.ts'
+import type { QueueBudget, Traffic } from './queue-budget.ts'
+import type { PressureSettings } from './settings.ts'
 
-/** Enough to work on while the next fetch is on its way. */
-const PARTITION_BYTES = 2 * 1024 * 1024
-const PARTITION_RECORDS = 100_000
 /** The heap that a queued batch takes beside its bytes. */
-const BATCH_BYTES = 256
+const BATCH_BYTES = 320
 
-/** The bytes that a worker's queues may hold together. */
-export class QueueBudget {
-  readonly #limit: number
-  readonly #refused = new Set<() => void>()
-  #used = 0
+export type QueueLimits = Pick<
+  PressureSettings,
+  'partitionBytes' | 'partitionRecords' | 'pauseShare' | 'resumeShare' | 'maxWaitMs'
+>
 
-  constructor(limit: number) {
-    this.#limit = limit
-  }
+/** Consecutive records that a lossy source has dropped. Reading goes on at `next`. */
+export interface Gap {
+  records: number
+  next: number
+}
 
-  /** If there is no room, `wake` is called once there is. */
-  hasRoom(wake: () => void): boolean {
-    if (this.#used < this.#limit) return true
-    this.#refused.add(wake)
-    return false
-  }
-
-  add(bytes: number): void {
-    this.#used += bytes
-    if (this.#used >= this.#limit || this.#refused.size === 0) return
-    const refused = [...this.#refused]
-    this.#refused.clear()
-    for (const wake of refused) wake()
-  }
+export interface Queued {
+  batch: InputBatch
+  /** What was dropped just before it. */
+  gap: Gap | undefined
+  traffic: Traffic
+  fetchedAt: number
 }
 
 /** One partition's fetched batches. The limits stop the next fetch: what has been fetched is always taken. */
 export class InputQueue {
+  /** Whether its task is slow through no lack of input. */
+  isHeld = false
+  /** Whether the last fetch reached the end of the partition. */
+  isLevel = false
+  /** With the batch that is being read. */
+  bytes = 0
   readonly #budget: QueueBudget
+  readonly #limits: QueueLimits
   readonly #wake: () => void
-  #batches: InputBatch[] = []
+  #waiting: Queued[] = []
   #head = 0
-  #bytes = 0
+  #reading: Queued | undefined
+  /** What was dropped after the last batch. */
+  #gap: Gap | undefined
   #records = 0
+  #isAboveMark = false
+  #isOverdue = false
+  #wasRefused = false
 
   /** `wake` is called when there is room again. */
-  constructor(budget: QueueBudget, wake: () => void) {
+  constructor(budget: QueueBudget, limits: QueueLimits, wake: () => void) {
     this.#budget = budget
+    this.#limits = limits
     this.#wake = wake
   }
 
+  /** Whether its own size or age keeps it from fetching. */
+  get isPaused(): boolean {
+    return this.#isAboveMark || this.#isOverdue
+  }
+
   hasRoom(): boolean {
-    return !this.#isFull() && this.#budget.hasRoom(this.#wake)
+    const hasRoom = !this.isPaused && this.#budget.hasRoom(this.#traffic(), this.#wakeIfRoom)
+    if (!hasRoom) this.#wasRefused = true
+    return hasRoom
   }
 
-  push(batch: InputBatch): void {
-    this.#batches.push(batch)
-    this.#count(batch, 1)
+  /** Brings the age rule up to date, and returns whether the oldest record has waited too long. */
+  checkAge(now: number): boolean {
+    const oldest = this.#reading ?? this.#waiting[this.#head]
+    this.#isOverdue = oldest !== undefined && now - oldest.fetchedAt >= this.#limits.maxWaitMs
+    this.#wakeIfRoom()
+    return this.#isOverdue
   }
 
-  shift(): InputBatch | undefined {
-    const batch = this.#batches[this.#head]
-    if (batch === undefined) return undefined
-    // `Array.shift` is linear in a long array. This lets go of taken batches at a constant cost for each.
-    if (++this.#head * 8 >= this.#batches.length) {
-      this.#batches = this.#batches.slice(this.#head)
-      this.#head = 0
+  push(batches: InputBatch[], fetchedAt: number): void {
+    const traffic = this.#traffic()
+    for (const batch of batches) {
+      this.#waiting.push({ batch, gap: this.takeGap(), traffic, fetchedAt })
+      this.bytes += sizeOf(batch)
+      this.#records += batch.records
+      this.#budget.take(traffic, sizeOf(batch))
     }
-    const wasFull = this.#isFull()
-    this.#count(batch, -1)
-    if (wasFull && !this.#isFull()) this.#wake()
-    return batch
+    this.#isAboveMark ||= this.#fullness() >= this.#limits.pauseShare
+  }
+
+  /** Gives the next batch. It takes up room until the next call. */
+  shift(): Queued | undefined {
+    const read = this.#reading
+    this.#reading = this.#takeWaiting()
+    if (this.#reading === undefined) this.#isOverdue = false
+    if (read !== undefined) this.#free(read)
+    return this.#reading
+  }
+
+  /** Leaves a gap in place of batches that have just been fetched. */
+  dropNewest(batches: InputBatch[]): void {
+    for (const batch of batches) this.#gap = widened(this.#gap, batch)
+  }
+
+  /** Drops waiting batches until the queue is down to `bytes`. The newest always stays. */
+  dropOldest(bytes: number): void {
+    while (this.bytes > bytes && this.#waiting.length - this.#head > 1) {
+      const dropped = this.#takeWaiting()!
+      this.#waiting[this.#head]!.gap = widened(dropped.gap, dropped.batch)
+      this.#free(dropped)
+    }
+  }
+
+  /** What was dropped after the last batch. */
+  takeGap(): Gap | undefined {
+    const gap = this.#gap
+    this.#gap = undefined
+    return gap
   }
 
   /** Gives its share of the budget back. */
   close(): void {
-    this.#batches = []
-    this.#budget.add(-this.#bytes)
-    this.#bytes = 0
+    this.#wasRefused = false
+    while (this.shift() !== undefined);
   }
 
-  #isFull(): boolean {
-    return this.#bytes >= PARTITION_BYTES || this.#records >= PARTITION_RECORDS
+  readonly #wakeIfRoom = (): void => {
+    if (!this.#wasRefused || !this.hasRoom()) return
+    this.#wasRefused = false
+    this.#wake()
   }
 
-  #count(batch: InputBatch, sign: number): void {
-    const bytes = sign * (batch.size + BATCH_BYTES)
-    this.#bytes += bytes
-    this.#records += sign * batch.records
-    this.#budget.add(bytes)
+  #traffic(): Traffic {
+    if (this.isHeld) return 'held'
+    return this.isLevel && this.bytes === 0 ? 'live' : 'backlog'
   }
+
+  #fullness(): number {
+    return Math.max(this.bytes / this.#limits.partitionBytes, this.#records / this.#limits.partitionRecords)
+  }
+
+  #takeWaiting(): Queued | undefined {
+    const queued = this.#waiting[this.#head]
+    // `Array.shift` is linear in a long array. This lets go of taken batches at a constant cost for each.
+    if (queued !== undefined && ++this.#head * 8 >= this.#waiting.length) {
+      this.#waiting = this.#waiting.slice(this.#head)
+      this.#head = 0
+    }
+    return queued
+  }
+
+  #free({ batch, traffic }: Queued): void {
+    this.bytes -= sizeOf(batch)
+    this.#records -= batch.records
+    this.#isAboveMark &&= this.#fullness() > this.#limits.resumeShare
+    this.#budget.free(traffic, sizeOf(batch))
+    this.#wakeIfRoom()
+  }
+}
+
+function sizeOf(batch: InputBatch): number {
+  return batch.size + BATCH_BYTES
+}
+
+function widened(gap: Gap | undefined, batch: InputBatch): Gap {
+  return { records: (gap?.records ?? 0) + batch.records, next: batch.nextOffset }
 }

@@ -1,8 +1,9 @@
+import type { PressureSettings } from '../pressure/settings.ts'
 import { RUN_BYTES } from './runs.ts'
 
-const PAUSE_SHARE = 0.8
-const RESUME_SHARE = 0.4
 const SEGMENT_BYTES = 16 * 1024 * 1024
+
+export type Marks = Pick<PressureSettings, 'pauseShare' | 'resumeShare'>
 
 /** The disk space that all of a worker's partitions share. */
 export class DiskBudget {
@@ -14,8 +15,10 @@ export class DiskBudget {
   reserved = 0
   /** How many partitions are being filled. */
   sharers = 0
+  readonly #marks: Marks
 
-  constructor(limit: number) {
+  constructor(limit: number, marks: Marks) {
+    this.#marks = marks
     this.limit = limit
     this.segmentBytes = Math.min(SEGMENT_BYTES, limit / 16)
   }
@@ -31,7 +34,7 @@ export class DiskBudget {
    */
   admits(bytes: number, own: number, wasPaused: boolean): boolean {
     const taken = this.used + this.reserved
-    const mark = this.limit * (wasPaused ? RESUME_SHARE : PAUSE_SHARE)
+    const mark = this.limit * (wasPaused ? this.#marks.resumeShare : this.#marks.pauseShare)
     return taken === 0 || (taken + bytes <= this.limit && (taken < mark || own < mark / this.sharers))
   }
 }

@@ -7,7 +7,7 @@ import type { Bounds, Inbox, Log, ReadRequest, Subscription, Topic } from '../en
 import type { Logger } from '../engine/ports/logger.ts'
 import type { PartitionUsage, Spool, SpoolUsage, StageInput } from '../engine/ports/spool.ts'
 import { messageOf } from '../error.ts'
-import { DiskBudget } from './budget.ts'
+import { DiskBudget, type Marks } from './budget.ts'
 import { readChecked, writeChecked } from './files.ts'
 import { Filler, type FillerHost } from './filler.ts'
 import { IntakeMemory } from './intake.ts'
@@ -29,6 +29,7 @@ export interface SpoolOptions {
   pathOf: (name: string) => string
   /** With 0 nothing is spooled, but what is there is replayed. */
   limitBytes: number
+  marks: Marks
   key: SpoolKey | undefined
   clock: Clock
   logger: Logger
@@ -77,7 +78,7 @@ export class SpooledLog implements Log, Spool {
       ...options,
       log,
       folder: () => options.pathOf(SPOOL_FOLDER),
-      budget: new DiskBudget(options.limitBytes),
+      budget: new DiskBudget(options.limitBytes, options.marks),
       memory: new IntakeMemory(),
       reads: pLimit(CONCURRENCY),
       writes: pLimit(CONCURRENCY),

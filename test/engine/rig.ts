@@ -1,4 +1,5 @@
 import { expect, vi } from 'vitest'
+import { defaultPressure } from '../../src/cli/pressure-settings.ts'
 import { Cluster } from '../simulation/cluster.ts'
 import { Random } from '../simulation/world/random.ts'
 import { World } from '../simulation/world/world.ts'
@@ -18,6 +19,7 @@ export function rig(partitions = 1) {
   const cluster = new Cluster(world, {
     inputs: Array.from({ length: partitions }, (_, partition) => ({ topic: 'orders', partition })),
     settings: {
+      ...defaultPressure(),
       commitAgeMs: 100,
       batchBytes: 2 ** 20,
       cacheBytes: 2 ** 20,

@@ -71,10 +71,10 @@ test('a commit whose reply is lost is settled by a read, with no new claim', asy
   const claim = vi.spyOn(worker.ledger, 'claim')
   const settle = vi.spyOn(worker.ledger, 'settledRow')
   const commit = worker.ledger.commit.bind(worker.ledger)
-  vi.spyOn(worker.ledger, 'commit').mockImplementationOnce(async (batches) => {
-    await commit(batches)
+  vi.spyOn(worker.ledger, 'commit').mockImplementationOnce(async (...args) => {
+    await commit(...args)
     database.goDown(500)
-    return commit(batches)
+    return commit(...args)
   })
   produce(1)
   await until(() => settle.mock.calls.length === 1)

@@ -1,5 +1,7 @@
 import { onTestFinished } from 'vitest'
+import { defaultPressure } from '../../src/cli/pressure-settings.ts'
 import { LoneGroup } from '../../src/embedded/lone-group.ts'
+import type { Edges } from '../../src/engine/edges.ts'
 import type { EngineSettings } from '../../src/engine/settings.ts'
 import { systemClock } from '../../src/engine/system-clock.ts'
 import { Worker } from '../../src/engine/worker.ts'
@@ -18,6 +20,7 @@ import { uniqueName } from '../support/unique-name.ts'
 type Define = (t: TopologyBuilder) => void
 
 const SETTINGS = {
+  ...defaultPressure(),
   commitAgeMs: 3000,
   batchBytes: 2 ** 25,
   cacheBytes: 2 ** 25,
@@ -31,25 +34,33 @@ export function record(key: TestRecord['key'], value: unknown, more: Partial<Tes
 }
 
 /** An application with a topic and a database of its own, whose workers run in this process until the test ends. */
-export async function application(schema = '', partitions = 1) {
-  const [topic, url] = await Promise.all([freshTopic({ partitions }), freshDatabase()])
+export async function application(schema = '', partitions = 1, configs = {}) {
+  const [topic, url] = await Promise.all([freshTopic({ partitions, configs }), freshDatabase()])
   const id = uniqueName()
   const stateDir = freshFolder()
   const own = new Pool({ url }, 1)
   onTestFinished(() => own.close().then(endCommands))
   await own.transaction((sql) => sql.script(schema))
 
-  function start(define: Define, settings: Partial<EngineSettings> = {}, folder = stateDir) {
+  function start(
+    define: Define,
+    settings: Partial<EngineSettings> = {},
+    folder = stateDir,
+    watch: (edges: Edges) => void = () => {},
+  ) {
     const { lines, logger } = recordingLogger()
     const [database, commits] = [new Pool({ url }, 2), new Pool({ url }, 1)]
     const log = new KafkaLog({ brokers: sharedBrokers(), clientId: id }, logger)
     const ledger = new PostgresLedger(id, database, commits)
     const disks = new Slot(folder, id, logger)
-    const worker = new Worker(
-      topology(id, define),
-      { log, group: new LoneGroup(), ledger, disks, clock: systemClock, logger },
-      { ...SETTINGS, untilCaughtUp: false, failFast: false, ...settings },
-    )
+    const edges = { log, group: new LoneGroup(), ledger, disks, clock: systemClock, logger }
+    watch(edges)
+    const worker = new Worker(topology(id, define), edges, {
+      ...SETTINGS,
+      untilCaughtUp: false,
+      failFast: false,
+      ...settings,
+    })
     const ended = worker
       .run()
       .finally(() => Promise.all([log, database, commits, disks].map((edge) => edge.close())))
@@ -58,10 +69,11 @@ export async function application(schema = '', partitions = 1) {
       return ended
     }
     onTestFinished(() => stop().catch(() => {}))
-    return { lines, ended, stop }
+    return { worker, lines, ended, stop }
   }
 
   return {
+    id,
     topic,
     url,
     start,

@@ -1,3 +1,4 @@
+import { defaultPressure } from '../../src/cli/pressure-settings.ts'
 import type { EngineSettings } from '../../src/engine/settings.ts'
 import { generateInput, type InputShape, type PartitionInput } from './workload/input.ts'
 import { FAULTS } from './world/faults.ts'
@@ -35,6 +36,8 @@ export function scenarioOf(random: Random): Scenario {
   return {
     inputs,
     settings: {
+      ...defaultPressure(),
+      ...(random.chance(0.5) && pressureOf(random, isWide)),
       commitAgeMs: random.spread(5, 2000),
       cacheBytes: isWide ? random.spread(100 * KB, 8000 * KB) : random.spread(KB, 2000 * KB),
       batchBytes: isWide ? random.spread(400 * KB, 8000 * KB) : random.spread(KB, 2000 * KB),
@@ -54,6 +57,19 @@ export function scenarioOf(random: Random): Scenario {
     sessionMs: random.spread(1000, 10_000),
     stormMs: random.spread(5000, 40_000),
     bursts: isWide ? random.integer(1, 6) : random.integer(10, 60),
+  }
+}
+
+/** Limits that this little input reaches. */
+function pressureOf(random: Random, isWide: boolean): Partial<EngineSettings> {
+  return {
+    partitionBytes: random.spread(KB, 500 * KB),
+    partitionRecords: random.spread(10, 5000),
+    maxWaitMs: random.spread(100, 10_000),
+    minBatch: isWide ? 500 : 5,
+    maxBatch: isWide ? 3000 : random.integer(5, 200),
+    slowCommitMs: random.spread(20, 2000),
+    retryBudget: random.integer(2, 50),
   }
 }
 

@@ -49,6 +49,7 @@ export async function rig({ partitions = 1, ...defaults } = {}) {
       it.spool = await SpooledLog.open(log, {
         pathOf,
         limitBytes: 1024 * KB,
+        marks: { pauseShare: 0.8, resumeShare: 0.4 },
         clock,
         logger,
         ...defaults,

@@ -15,6 +15,7 @@ import { showDeadLetters, showQuery, showTables } from '../dev-results.ts'
 import { loadTopology } from '../load-topology.ts'
 import { createLogger } from '../logger.ts'
 import type { EngineOptions } from '../options.ts'
+import { defaultPressure } from '../pressure-settings.ts'
 import { engineSettings } from '../settings.ts'
 
 type DevOptions = EngineOptions & { input?: string[]; key?: string[]; query?: string }
@@ -39,7 +40,13 @@ export async function dev(module: string, options: DevOptions): Promise<void> {
   const ledger = new PostgresLedger(topology.id, database)
   const disks = new Slot(folder, topology.id, logger)
   const edges = { log, group: new LoneGroup(), ledger, disks, clock: systemClock, logger }
-  await new Worker(topology, edges, engineSettings(options, { untilCaughtUp: true, failFast: true })).run()
+  // Nothing is kept, so a flood of dead letters does no harm, and their reasons say more than a halt.
+  const pressure = { ...defaultPressure(), floodCount: Infinity }
+  await new Worker(
+    topology,
+    edges,
+    engineSettings(options, pressure, { untilCaughtUp: true, failFast: true }),
+  ).run()
 
   await (options.query === undefined ? showTables(database, topology) : showQuery(database, options.query))
   await showDeadLetters(database, topology.id)

@@ -2,19 +2,24 @@ import type { Topology } from '../../dsl/graph.ts'
 import { loadTopology } from '../load-topology.ts'
 import { createLogger } from '../logger.ts'
 import type { EngineOptions, GroupOptions, KafkaOptions, PostgresOptions, SpoolOptions } from '../options.ts'
-import { kafkaSettings, postgresSettings } from '../settings.ts'
+import type { PressureOptions } from '../pressure-options.ts'
+import { pressureSettings } from '../pressure-settings.ts'
+import { engineSettings, kafkaSettings, postgresSettings } from '../settings.ts'
 import { supervise } from '../supervisor.ts'
 
 export type RunOptions = KafkaOptions &
   PostgresOptions &
   GroupOptions &
   SpoolOptions &
+  PressureOptions &
   EngineOptions & { untilCaughtUp: boolean }
 
 export async function run(module: string, options: RunOptions): Promise<void> {
   const topology: Topology = await loadTopology(module)
   const servers = { kafka: kafkaSettings(options, topology.id), postgres: postgresSettings(options) }
+  const mode = { untilCaughtUp: options.untilCaughtUp, failFast: false }
+  const settings = engineSettings(options, pressureSettings(options), mode)
   const logger = await createLogger(options.logLevel, topology.id)
   if (options.workers > 1) process.exitCode = await supervise(options.workers, options.untilCaughtUp, logger)
-  else await (await import('../run-worker.ts')).runWorker(topology, servers, options, logger)
+  else await (await import('../run-worker.ts')).runWorker(topology, servers, settings, options, logger)
 }

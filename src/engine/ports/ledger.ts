@@ -1,5 +1,5 @@
 import type { SinkStep } from '../../dsl/graph.ts'
-import { MillraceError } from '../../error.ts'
+import { Halt, MillraceError, Trouble, Unreachable } from '../../error.ts'
 import type { Plan } from '../../plan/plan.ts'
 import type { TaskId } from '../../plan/task-id.ts'
 import type { CommitId } from '../../state/commit-id.ts'
@@ -69,11 +69,39 @@ export interface Batch {
   row: TaskRow
   /** How many input records it covers. */
   records: number
+  /** How many more a lossy source has dropped. */
+  dropped: number
   changes: Changes | undefined
   snapshot: SnapshotPart | undefined
   /** For every sink of the task. */
   rows: Map<Sink, Rows>
   deadLetters: DeadLetter[]
+  /** The offsets of records whose row has one attempt left. */
+  suspects: ReadonlySet<number>
+}
+
+/** How one commit is to be made. */
+export interface CommitTerms {
+  /** Whether it must leave the way free for other commits. */
+  isApart: boolean
+  lockMs: number
+  statementMs: number
+  /** How often a traced row must fail beside rows that succeed to be a dead letter. */
+  recordAttempts: number
+  /** Sees the rows that were rejected so far, and last all of them. What it throws undoes the commit. */
+  vet(rejected: DeadLetter[]): void
+}
+
+/** An operator's pause, or the last flood of dead letters on a partition. */
+export interface Hold {
+  kind: 'pause' | 'flood'
+  /** `null` stands for all. */
+  topic: string | null
+  partition: number | null
+  /** These three are a flood's. */
+  topicId: string | null
+  offset: number | null
+  isWaived: boolean
 }
 
 /** These tasks' rows no longer have the id that their batches expected. */
@@ -88,6 +116,33 @@ export class Fenced extends MillraceError {
 
 /** The server refused a row whose origin was not kept, so its batch must run again with tracing. */
 export class RowRejected extends MillraceError {}
+
+/** Rows failed in a way that may be theirs or the table's, so their batch must run again with tracing. */
+export class RowsFailed extends Trouble {
+  /** The offsets of records whose row failed beside rows that succeeded, and has one attempt left. */
+  readonly suspects: number[]
+
+  constructor(message: string, suspects: number[]) {
+    super('POSTGRES_ERROR', message)
+    this.suspects = suspects
+  }
+}
+
+/** A batch has too many dead letters to be committed. */
+export class Flood extends Halt {
+  readonly last: DeadLetter
+  /** The flood has been seen up to here. */
+  readonly offset: number
+
+  constructor(message: string, last: DeadLetter, offset: number) {
+    super('DEAD_LETTER_FLOOD', message)
+    this.last = last
+    this.offset = offset
+  }
+}
+
+/** The server has no connection to spare. */
+export class Crowded extends Unreachable {}
 
 /** A table has changed since its rows were checked, so their batch must run again with new sinks. */
 export class CatalogChanged extends MillraceError {}
@@ -116,10 +171,16 @@ export interface Ledger {
   claim(task: TaskId, revision: number, random: string): Promise<TaskRow | undefined>
   /**
    * Writes the batches in one transaction, or none of them. A rejected row that has an origin becomes a dead
-   * letter in that transaction, and is in the result. Throws `Fenced`, `RowRejected` or `CatalogChanged`.
-   * After `Unreachable` the outcome is unknown.
+   * letter in that transaction, and is in the result. Throws `Fenced`, `RowRejected`, `RowsFailed` or
+   * `CatalogChanged`. After `Unreachable` the outcome is unknown.
    */
-  commit(batches: Batch[]): Promise<DeadLetter[]>
+  commit(batches: Batch[], terms: CommitTerms): Promise<DeadLetter[]>
+  /** A write that changes nothing. */
+  probe(): Promise<void>
+
+  holds(): Promise<Hold[]>
+  /** Keeps a flood for later workers, and for the operator to answer. */
+  recordFlood(flood: Flood): Promise<void>
 
   /** The next few megabytes of the changelog with sequence numbers in `(after, until]`, in order. */
   changes(task: TaskId, after: number, until: number): Promise<Changes[]>

@@ -2,11 +2,12 @@ import type { Extent } from '../../engine/deployment.ts'
 import { type FirstSpooled, type InputChanges, inputChanges } from '../../engine/input-changes.ts'
 import type { TaskRow } from '../../engine/ports/ledger.ts'
 import { MillraceError } from '../../error.ts'
-import { type Plan, stageReading } from '../../plan/plan.ts'
+import { stageReading } from '../../plan/plan.ts'
 import { parseTaskId } from '../../plan/task-id.ts'
 import { randomPart } from '../../state/commit-id.ts'
 import type { Database, Sql } from '../sql.ts'
-import { registerPlan } from './plans.ts'
+import { audit } from './audit.ts'
+import { readPlan, registerPlan } from './plans.ts'
 import { schemaVersion } from './schema.ts'
 import { nextCommitSql, OF_TASK, readRows, taskKey } from './task-rows.ts'
 
@@ -23,10 +24,8 @@ export async function findInputChanges(
   measure: () => Promise<Extent>,
   firstSpooled: FirstSpooled,
 ): Promise<InputChanges> {
-  const select = 'select plan from millrace.plans where application = $1'
-  const [stored] =
-    (await schemaVersion(sql)) === 0 ? [] : (await sql.query<{ plan: Plan }>(select, [application])).rows
-  const stage = stored && stageReading(stored.plan, topic)
+  const plan = (await schemaVersion(sql)) === 0 ? undefined : await readPlan(sql, application)
+  const stage = plan && stageReading(plan, topic)
   if (stage === undefined)
     throw new MillraceError('TOPIC_UNKNOWN', `${application} has never read topic ${topic}`)
   const isOfStage = (row: TaskRow): boolean => parseTaskId(row.task).stage === stage.id
@@ -59,10 +58,6 @@ export function acceptInputChanges(
         `task ${row.task} has moved on meanwhile, so nothing was changed. Try again`,
       )
     }
-    const audit = "insert into millrace.audit (application, action, details) values ($1, 'accept', $2)"
-    await transaction.query(audit, [
-      application,
-      JSON.stringify({ topic: topic.name, accepted: changes.summary }),
-    ])
+    await audit(transaction, application, 'accept', { topic: topic.name, accepted: changes.summary })
   })
 }

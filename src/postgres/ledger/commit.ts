@@ -1,6 +1,7 @@
-import type { Batch, DeadLetter } from '../../engine/ports/ledger.ts'
+import type { Batch, CommitTerms, DeadLetter } from '../../engine/ports/ledger.ts'
 import { Pipeline } from '../pipeline.ts'
-import { isRejection } from '../server-error.ts'
+import { isRejection, mayBeRowFailure } from '../server-error.ts'
+import { rowsFailed } from '../sink/row-failures.ts'
 import { untraced, writeRows } from '../sink/write-rows.ts'
 import type { Database } from '../sql.ts'
 import { sendState } from './changelog.ts'
@@ -8,21 +9,21 @@ import { sendDeadLetters } from './dead-letters.ts'
 import { sendFence } from './task-rows.ts'
 import { transactionSettings } from './transaction-settings.ts'
 
-const SETTINGS = { text: transactionSettings('10s') }
-
 /** The one transaction. COMMIT is sent only after every answer, the fence's among them, has been checked. */
 export async function commit(
   database: Database,
   application: string,
   batches: Batch[],
+  terms: CommitTerms,
 ): Promise<DeadLetter[]> {
   let isCommitting = false
   try {
     return await database.transaction(async (transaction) => {
       const pipeline = new Pipeline(transaction)
-      pipeline.send(SETTINGS)
+      pipeline.send({ text: transactionSettings(`${terms.lockMs}ms`, `${terms.statementMs}ms`) })
       sendFence(pipeline, application, batches)
-      const rejected = await writeRows(pipeline, batches)
+      const rejected = await writeRows(pipeline, batches, terms)
+      if (rejected.length > 0) terms.vet(rejected)
       sendState(pipeline, application, batches)
       sendDeadLetters(pipeline, application, batches.flatMap((batch) => batch.deadLetters).concat(rejected))
       await pipeline.drain()
@@ -31,6 +32,7 @@ export async function commit(
     })
   } catch (error) {
     // A deferred constraint is checked only now.
-    throw isCommitting && isRejection(error) ? untraced(error) : error
+    if (isCommitting && isRejection(error)) throw untraced(error)
+    throw isCommitting && mayBeRowFailure(error) ? rowsFailed(error, 'commit') : error
   }
 }

@@ -36,7 +36,7 @@ export function sendDeadLetters(pipeline: Pipeline, application: string, deadLet
 }
 
 /** A reason may quote the very text that Postgres refused. The record itself is kept as bytes. */
-function storable(reason: string): string {
+export function storable(reason: string): string {
   const cut = reason.length > MAX_REASON_LENGTH ? `${reason.slice(0, MAX_REASON_LENGTH)}...` : reason
   return cut.toWellFormed().replaceAll('\0', '\\u0000')
 }

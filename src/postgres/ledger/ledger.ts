@@ -1,5 +1,15 @@
 import type { SinkStep } from '../../dsl/graph.ts'
-import type { Batch, Changes, DeadLetter, Ledger, Registration, TaskRow } from '../../engine/ports/ledger.ts'
+import type {
+  Batch,
+  Changes,
+  CommitTerms,
+  DeadLetter,
+  Flood,
+  Hold,
+  Ledger,
+  Registration,
+  TaskRow,
+} from '../../engine/ports/ledger.ts'
 import type { Sink } from '../../engine/ports/sink.ts'
 import type { Plan } from '../../plan/plan.ts'
 import type { TaskId } from '../../plan/task-id.ts'
@@ -10,13 +20,17 @@ import { Sinks } from '../sink/sinks.ts'
 import type { Database } from '../sql.ts'
 import { readChanges, readChunks } from './changelog.ts'
 import { commit } from './commit.ts'
+import { readHolds, recordFlood } from './holds.ts'
 import { registerPlan } from './plans.ts'
 import { migrate } from './schema.ts'
 import { withTaskLock } from './task-lock.ts'
 import { nextCommitSql, OF_TASK, readRow, readRows, TASK_ROW, taskKey } from './task-rows.ts'
+import { transactionSettings } from './transaction-settings.ts'
 
 const CLAIM = `update millrace.tasks set commit_id = ${nextCommitSql('$5')}, committed_at = now()
   where ${OF_TASK} and revision = $4 returning ${TASK_ROW}`
+
+const PROBE = 'update millrace.plans set application = application where application = $1'
 
 /** The ledger in the `millrace` schema. */
 export class PostgresLedger implements Ledger {
@@ -73,8 +87,25 @@ export class PostgresLedger implements Ledger {
     return (await explained('claim a task', claim)).rows[0]
   }
 
-  commit(batches: Batch[]): Promise<DeadLetter[]> {
-    return explained('commit', commit(this.#commits, this.#application, batches))
+  commit(batches: Batch[], terms: CommitTerms): Promise<DeadLetter[]> {
+    const database = terms.isApart ? this.#database : this.#commits
+    return explained('commit', commit(database, this.#application, batches, terms))
+  }
+
+  probe(): Promise<void> {
+    const write = this.#commits.transaction(async (transaction) => {
+      await transaction.query(transactionSettings('1s'))
+      await transaction.query(PROBE, [this.#application])
+    })
+    return explained('probe the server', write)
+  }
+
+  holds(): Promise<Hold[]> {
+    return explained('read pauses', readHolds(this.#database, this.#application))
+  }
+
+  recordFlood(flood: Flood): Promise<void> {
+    return explained('record a halt', recordFlood(this.#database, this.#application, flood))
   }
 
   changes(task: TaskId, after: number, until: number): Promise<Changes[]> {

@@ -35,6 +35,7 @@ create table millrace.tasks (
   snapshot_label text,
   snapshot_chunks integer not null default 0,
   snapshot_bytes bigint not null default 0,
+  dropped bigint not null default 0,
   committed_at timestamptz not null default now(),
   primary key (application, stage, partition)
 ) with (fillfactor = 30);
@@ -82,6 +83,18 @@ create table millrace.dead_letters (
   reason text not null,
   created_at timestamptz not null default now(),
   primary key (application, id)
+);
+
+-- A pause of every topic has the topic '', and one of every partition the partition -1.
+create table millrace.holds (
+  application text,
+  kind text check (kind in ('pause', 'flood')),
+  topic text,
+  partition integer,
+  topic_id text,
+  "offset" bigint,
+  waived boolean not null default false,
+  primary key (application, kind, topic, partition)
 );
 
 create table millrace.audit (

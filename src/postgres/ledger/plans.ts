@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import type { Registration } from '../../engine/ports/ledger.ts'
 import type { Plan } from '../../plan/plan.ts'
 import { NO_COMMIT } from '../../state/commit-id.ts'
-import type { Transaction } from '../sql.ts'
+import type { Sql, Transaction } from '../sql.ts'
 import { transactionSettings } from './transaction-settings.ts'
 
 const EMPTY: Plan = { stages: [], retired: [] }
@@ -44,4 +44,10 @@ export async function registerPlan(
     if (added.length > 0) await transaction.query(ADD_TASKS, [application, JSON.stringify(added), NO_COMMIT])
   }
   return plan
+}
+
+/** Nothing if the application has never been deployed. */
+export async function readPlan(sql: Sql, application: string): Promise<Plan | undefined> {
+  const text = 'select plan from millrace.plans where application = $1'
+  return (await sql.query<{ plan: Plan }>(text, [application])).rows[0]?.plan
 }

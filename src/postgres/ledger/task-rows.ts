@@ -45,7 +45,7 @@ export async function readRow(sql: Sql, application: string, task: TaskId, lock 
 const FENCE = `with moved as (
   select * from json_to_recordset($2) as moved(
     stage integer, partition integer, previous text, commit text, positions jsonb, "streamTime" bigint,
-    state text, "logBytes" bigint, id text, label text, chunks integer, bytes bigint)
+    state text, "logBytes" bigint, id text, label text, chunks integer, bytes bigint, dropped bigint)
 ), held as materialized (
   select moved.* from millrace.tasks join moved using (stage, partition)
   where application = $1 and commit_id = previous
@@ -54,16 +54,17 @@ const FENCE = `with moved as (
 update millrace.tasks set
   commit_id = held.commit, positions = held.positions, stream_time = "streamTime", state_id = state,
   log_bytes = "logBytes", snapshot_id = id, snapshot_label = label, snapshot_chunks = coalesce(chunks, 0),
-  snapshot_bytes = coalesce(bytes, 0), committed_at = now()
+  snapshot_bytes = coalesce(bytes, 0), dropped = tasks.dropped + held.dropped, committed_at = now()
 from held
 where application = $1 and tasks.stage = held.stage and tasks.partition = held.partition and commit_id = previous
 returning tasks.stage || '-' || tasks.partition as task`
 
 /** Moves each task's row on, if it still has the id that its batch expects. Otherwise the pipeline fails. */
 export function sendFence(pipeline: Pipeline, application: string, batches: Batch[]): void {
-  const moved = batches.map(({ previous, row: { task, snapshot, ...row } }) => ({
+  const moved = batches.map(({ previous, dropped, row: { task, snapshot, ...row } }) => ({
     ...parseTaskId(task),
     previous,
+    dropped,
     ...row,
     ...snapshot,
   }))

@@ -24,7 +24,7 @@ async function database(schema) {
           rows: new Map([[sink, buffer.drain()]]),
           deadLetters: [],
         }))
-        await writeRows(pipeline, batches)
+        await writeRows(pipeline, batches, { recordAttempts: 5, vet() {} })
         await pipeline.drain()
       }),
   }

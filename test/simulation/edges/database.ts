@@ -1,4 +1,4 @@
-import type { Registration } from '../../../src/engine/ports/ledger.ts'
+import type { Hold, Registration } from '../../../src/engine/ports/ledger.ts'
 import type { Plan } from '../../../src/plan/plan.ts'
 import { type TaskId, taskId } from '../../../src/plan/task-id.ts'
 import { type CommitId, NO_COMMIT, sequenceOf } from '../../../src/state/commit-id.ts'
@@ -22,6 +22,7 @@ export class Database {
   readonly open = new Set<Transaction>()
   /** The task that reads each `<topic>/<partition>`. */
   readonly readers = new Map<string, TaskId>()
+  holds: Hold[] = []
   catalog = 0
   onCommit: (update: Update) => void = () => {}
   readonly #world: World

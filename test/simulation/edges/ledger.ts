@@ -4,8 +4,10 @@ import {
   type Batch,
   CatalogChanged,
   type Changes,
+  type CommitTerms,
   type DeadLetter,
   Fenced,
+  type Hold,
   type Ledger,
   type Registration,
   RowRejected,
@@ -24,7 +26,6 @@ import { copyRow, recordAfter, type TaskRecord } from './task-record.ts'
 import type { Transaction } from './transaction.ts'
 
 // The timeouts and the connection counts are those of the Postgres ledger.
-const COMMIT_LOCK_MS = 10_000
 const PATIENCE_MS = 3000
 
 /** One worker's ledger, statement for statement as `PostgresLedger` does it. */
@@ -85,17 +86,30 @@ export class FakeLedger implements Ledger {
     })
   }
 
-  commit(batches: Batch[]): Promise<DeadLetter[]> {
+  commit(batches: Batch[], terms: CommitTerms): Promise<DeadLetter[]> {
     const write = async (transaction: Transaction): Promise<DeadLetter[]> => {
-      await this.#fence(transaction, batches)
+      await this.#fence(transaction, batches, terms.lockMs)
       if (this.#world.suffers('deadlock') || this.#world.strikes('deadlock', 0.03)) {
         throw new MillraceError('DEADLOCK', 'deadlock detected')
       }
       const rejected: DeadLetter[] = []
       for (const batch of batches) transaction.updates.push(this.#write(batch, rejected))
+      terms.vet(rejected)
       return rejected
     }
-    return this.#commits(() => this.#link.transaction(write))
+    return (terms.isApart ? this.#others : this.#commits)(() => this.#link.transaction(write))
+  }
+
+  probe(): Promise<void> {
+    return this.#commits(() => this.#link.transaction(async () => {}))
+  }
+
+  holds(): Promise<Hold[]> {
+    return this.#query(() => [...this.#database.holds])
+  }
+
+  async recordFlood(): Promise<void> {
+    this.#world.fail('P8: a few dead letters were taken for a flood')
   }
 
   changes(task: TaskId, after: number, until: number): Promise<Changes[]> {
@@ -149,10 +163,10 @@ export class FakeLedger implements Ledger {
   }
 
   /** Read committed: a row that does not match is not waited for, and one that was waited for is read again. */
-  async #fence(transaction: Transaction, batches: Batch[]): Promise<void> {
+  async #fence(transaction: Transaction, batches: Batch[], lockMs: number): Promise<void> {
     const matches = ({ row, previous }: Batch): boolean => this.#database.isAt(row.task, previous)
     const held = batches.filter(matches).sort((a, b) => (a.row.task < b.row.task ? -1 : 1))
-    for (const { row } of held) await transaction.lock(row.task, COMMIT_LOCK_MS)
+    for (const { row } of held) await transaction.lock(row.task, lockMs)
     const fenced = batches.filter((batch) => !held.includes(batch) || !matches(batch))
     if (fenced.length === 0) return
     this.#world.count('commit fenced')

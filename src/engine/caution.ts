@@ -1,0 +1,71 @@
+import { Halt, Unreachable } from '../error.ts'
+import { type EarlierFlood, FloodGuard, type Stretch } from '../pressure/flood-guard.ts'
+import type { PressureSettings } from '../pressure/settings.ts'
+import { CatalogChanged, type DeadLetter, Fenced, Flood, RowRejected, RowsFailed } from './ports/ledger.ts'
+
+/** One rejected row foretells more, so tracing goes on for this many records after it. */
+const TRACED_RECORDS = 50_000
+
+/** Whether a failure is mended by starting again at once. */
+export function isRoutine(error: unknown): boolean {
+  return error instanceof Fenced || error instanceof RowRejected || error instanceof CatalogChanged
+}
+
+/** Whether a failure may be one task's own, and may come again. */
+export function isOwnTrouble(error: unknown): boolean {
+  return !(isRoutine(error) || error instanceof Unreachable || error instanceof Halt)
+}
+
+/** What a task's failures have taught about its partition. It outlasts each run of the task. */
+export class Caution {
+  /** Rows keep their origin until the batch that passes this offset. */
+  traceUntil = 0
+  /** The task commits apart from the others until it has passed this offset. */
+  apartUntil = 0
+  /** The offsets of records whose row has one attempt left. */
+  suspects: ReadonlySet<number> = new Set()
+  readonly #settings: PressureSettings
+  readonly #floods: FloodGuard
+  readonly #earlierFlood: (topicId: string) => EarlierFlood | undefined
+
+  constructor(settings: PressureSettings, earlierFlood: (topicId: string) => EarlierFlood | undefined) {
+    this.#settings = settings
+    this.#floods = new FloodGuard(settings)
+    this.#earlierFlood = earlierFlood
+  }
+
+  /** Throws `Flood` unless a batch may be committed with these dead letters. */
+  vet(stretch: Stretch, deadLetters: DeadLetter[]): void {
+    const last = deadLetters.at(-1)
+    if (last === undefined) return
+    const earlier = this.#earlierFlood(last.topicId)
+    if (!this.#floods.refuses(stretch, offsetsOf(deadLetters), earlier)) return
+    const { floodShare, floodCount } = this.#settings
+    const message =
+      `a flood of dead letters on ${last.topic}/${last.partition}: ${Math.round(100 * floodShare)}% of ${floodCount} ` +
+      `records in a row, the last at step "${last.step}" with ${last.code}. Nothing from offset ${stretch.from} on is ` +
+      'committed, and millrace.audit has the reason. Mend the cause and restart, or run `millrace resume <module>` ' +
+      'to keep them as dead letters'
+    throw new Flood(message, last, Math.max(stretch.to, earlier?.offset ?? 0))
+  }
+
+  committed(stretch: Stretch, deadLetters: DeadLetter[], hadRejectedRows: boolean): void {
+    const earlier = deadLetters[0] && this.#earlierFlood(deadLetters[0].topicId)
+    this.#floods.committed(stretch, offsetsOf(deadLetters), earlier)
+    if (hadRejectedRows) this.traceUntil = stretch.to + TRACED_RECORDS
+    if (this.suspects.size > 0)
+      this.suspects = new Set(this.suspects.values().filter((at) => at >= stretch.to))
+  }
+
+  /** For a commit that failed, and would have reached `offset`. */
+  failed(error: unknown, offset: number): void {
+    if (error instanceof RowRejected || error instanceof RowsFailed) this.traceUntil = offset + TRACED_RECORDS
+    if (error instanceof RowsFailed) this.suspects = this.suspects.union(new Set(error.suspects))
+    if (isOwnTrouble(error)) this.apartUntil = Math.max(this.apartUntil, offset)
+  }
+}
+
+/** One record may have several rows rejected. */
+function offsetsOf(deadLetters: DeadLetter[]): number[] {
+  return [...new Set(deadLetters.map(({ offset }) => offset))].sort((a, b) => a - b)
+}
