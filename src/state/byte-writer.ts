@@ -33,7 +33,7 @@ export class ByteWriter {
   }
 
   #grow(needed: number): void {
-    const grown = Buffer.allocUnsafe(needed + (needed >> 1))
+    const grown = Buffer.allocUnsafe(needed + (needed >> 2) + 256)
     this.bytes.copy(grown, 0, 0, this.length)
     this.bytes = grown
     this.view = viewOf(grown)
