@@ -13,6 +13,7 @@ import {
   SPOOL_OPTIONS,
 } from './options.ts'
 import { PRESSURE_OPTIONS } from './pressure-options.ts'
+import { tuneMalloc } from './tune-malloc.ts'
 
 // Each command is imported only when it runs, so that the help does not wait for any client library.
 
@@ -47,6 +48,7 @@ command(
   PRESSURE_OPTIONS,
 )
   .option('--until-caught-up', 'Exit once all that the topics held at the start is committed', false)
+  .hook('preAction', tuneMalloc)
   .action(async (module, options) => (await import('./commands/run.ts')).run(module, options))
 
 command(

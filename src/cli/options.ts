@@ -147,14 +147,14 @@ export const ENGINE_OPTIONS = {
     variable: 'MILLRACE_BATCH_MEMORY',
     value: 'size',
     parse: size('4KB', '1GB'),
-    default: '20MB',
+    default: '30MB',
     about: "The size at which a worker's open batches are committed. Those in flight take as much again",
   },
   cacheMemory: {
     variable: 'MILLRACE_CACHE_MEMORY',
     value: 'size',
     parse: size('4KB', '1GB'),
-    default: '32MB',
+    default: '48MB',
     about: 'Recently used state that a worker keeps in memory',
   },
   queueMemory: {

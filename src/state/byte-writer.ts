@@ -33,7 +33,8 @@ export class ByteWriter {
   }
 
   #grow(needed: number): void {
-    const grown = Buffer.allocUnsafe(needed + (needed >> 2) + 256)
+    // Memory that is never written costs nothing, so doubling wastes none.
+    const grown = Buffer.allocUnsafe(2 * needed)
     this.bytes.copy(grown, 0, 0, this.length)
     this.bytes = grown
     this.view = viewOf(grown)

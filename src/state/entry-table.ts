@@ -132,7 +132,7 @@ export class EntryTable {
     const slots = 2 ** Math.ceil(Math.log2(Math.max(this.#count, FIRST_SLOTS)))
     free(this.#arena.bytes)
     free(this.#slots)
-    this.#arena = new ByteWriter((this.#arena.length >> 1) + FIRST_BYTES)
+    this.#arena = new ByteWriter(this.#arena.length + (this.#arena.length >> 1) + FIRST_BYTES)
     this.#slots = new Int32Array(2 * slots)
     this.#count = 0
   }
