@@ -1,4 +1,4 @@
-import { appendFileSync, closeSync, openSync, readSync } from 'node:fs'
+import { appendFileSync, openSync, readSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Bounds, Inbox, Log, ReadRequest, Subscription, Topic } from '../engine/ports/log.ts'
 import { MillraceError } from '../error.ts'
@@ -77,10 +77,6 @@ export class EmbeddedLog implements Log {
         closed = true
       },
     }
-  }
-
-  async close(): Promise<void> {
-    for (const { descriptor } of this.#topics.values()) closeSync(descriptor)
   }
 }
 
