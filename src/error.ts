@@ -33,6 +33,17 @@ export class Unreachable extends MillraceError {}
 /** Trouble that is no record's fault. Thrown from a step, it pauses the task and makes no dead letter. */
 export class Trouble extends MillraceError {}
 
+/** Thrown from a format that must first fetch something. The record runs again once `ready` resolves. */
+export class NotReady extends Trouble {
+  /** A rejection is met as if the format had thrown it as `Trouble`. */
+  readonly ready: Promise<unknown>
+
+  constructor(message: string, ready: Promise<unknown>) {
+    super('NOT_READY', message)
+    this.ready = ready
+  }
+}
+
 /** Going on would lose or miscount records. The task stops until an operator decides. */
 export class Halt extends MillraceError {}
 

@@ -1,7 +1,8 @@
 /// <reference types="node" preserve="true" />
-export type { Callback, Columns, Lossy, Meta, Topology } from './dsl/graph.ts'
+
+export type { Callback, Lossy, Meta, Topology } from './dsl/graph.ts'
 export type { GroupedStream } from './dsl/grouped-stream.ts'
-export type { InsertOptions, UpsertOptions } from './dsl/steps.ts'
+export type { Columns, InsertOptions, UpsertOptions } from './dsl/sinks.ts'
 export type { Stream } from './dsl/stream.ts'
 export type { Table } from './dsl/table.ts'
 export { type SourceOptions, type TopologyBuilder, topology } from './dsl/topology.ts'

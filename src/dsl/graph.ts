@@ -1,5 +1,6 @@
 import type { Header } from '../engine/ports/log.ts'
 import type { Format } from '../formats/format.ts'
+import type { SinkStep } from './sinks.ts'
 
 /** What a callback learns of its record besides the value and the key. */
 export interface Meta {
@@ -14,14 +15,6 @@ export interface Meta {
 
 /** The shape of every per-record callback. */
 export type Callback<V, K, R> = (value: V, key: K, meta: Meta) => R
-
-/** A row's values by exact column name. A property that is `undefined` counts as absent. */
-export type Columns = object & NoListOrPromise
-
-interface NoListOrPromise {
-  [Symbol.iterator]?: never
-  [Symbol.toStringTag]?: never
-}
 
 interface Forwarding {
   next: Step[]
@@ -48,22 +41,6 @@ export interface AggregateStep extends Forwarding {
   initial: () => unknown
   add: (total: unknown, value: unknown, key: unknown, meta: Meta) => unknown
 }
-
-export interface UpsertStep {
-  kind: 'upsert'
-  table: string
-  key: string | ((key: unknown) => Columns)
-  row: Callback<unknown, unknown, Columns>
-}
-
-export interface InsertStep {
-  kind: 'insert'
-  table: string
-  row: Callback<unknown, unknown, Columns>
-  nullable: boolean
-}
-
-export type SinkStep = UpsertStep | InsertStep
 
 export type Step = FilterStep | MapValuesStep | AggregateStep | SinkStep
 

@@ -1,18 +1,6 @@
-import { requireCallback, requireName, requireOptions, requireText } from './argument.ts'
-import type { AggregateStep, Callback, Columns, InsertStep, Step, UpsertStep } from './graph.ts'
-
-/** How records become rows that replace earlier rows of the same key. */
-export interface UpsertOptions<K, V> {
-  /** The column that takes the record's key, or a function from the key to the key columns. */
-  key: string | ((key: K) => Columns)
-  /** The other columns. One that is left out takes its default in a new row, and keeps its value in an old one. */
-  row: Callback<V, K, Columns>
-}
-
-/** How records become new rows. */
-export interface InsertOptions<K, V> {
-  row: Callback<V, K, Columns>
-}
+import { requireCallback, requireName } from './argument.ts'
+import type { AggregateStep, Callback, Step } from './graph.ts'
+import { type InsertOptions, insertStep, type UpsertOptions, upsertStep } from './sinks.ts'
 
 // The graph holds callbacks without their types: the builders have already matched them up.
 type Untyped = Callback<unknown, unknown, unknown>
@@ -49,26 +37,15 @@ export class Steps {
   }
 
   upsert<K, V>(table: string, options: UpsertOptions<K, V>): void {
-    requireSink('upsert', table, options, ['key', 'row'])
-    const { key, row } = options
-    if (typeof key === 'function') requireCallback(key, `the key of upsert into ${table}`)
-    else requireText(key, `the key column of upsert into ${table}`)
-    this.#steps.push({ kind: 'upsert', table, key, row } as UpsertStep)
+    this.#steps.push(upsertStep(table, options))
   }
 
   insert<K, V>(table: string, options: InsertOptions<K, V>): void {
-    requireSink('insert', table, options, ['row'])
-    this.#steps.push({ kind: 'insert', table, row: options.row, nullable: this.#nullable } as InsertStep)
+    this.#steps.push(insertStep(table, options, this.#nullable))
   }
 
   #add(step: Step & { next: Step[] }, nullable: boolean): Steps {
     this.#steps.push(step)
     return new Steps(step.next, nullable)
   }
-}
-
-function requireSink(kind: string, table: string, options: { row: unknown }, known: string[]): void {
-  requireText(table, `the table of ${kind}`)
-  requireOptions(options, known, `${kind} into ${table}`)
-  requireCallback(options.row, `the row of ${kind} into ${table}`)
 }

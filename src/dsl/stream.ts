@@ -1,6 +1,7 @@
 import type { Callback, Meta } from './graph.ts'
 import { GroupedStream } from './grouped-stream.ts'
-import type { InsertOptions, Steps, UpsertOptions } from './steps.ts'
+import type { InsertOptions, UpsertOptions } from './sinks.ts'
+import type { Steps } from './steps.ts'
 
 /** Records, each a fact of its own. One stream may feed several steps. */
 export class Stream<K, V> {

@@ -1,5 +1,6 @@
 import type { Callback } from './graph.ts'
-import type { Steps, UpsertOptions } from './steps.ts'
+import type { UpsertOptions } from './sinks.ts'
+import type { Steps } from './steps.ts'
 import { Stream } from './stream.ts'
 
 /** The latest value of each key. */

@@ -1,4 +1,5 @@
-import type { SinkStep, Source } from '../dsl/graph.ts'
+import type { Source } from '../dsl/graph.ts'
+import type { SinkStep } from '../dsl/sinks.ts'
 import { Halt, MillraceError, messageOf, Trouble } from '../error.ts'
 import { chain } from '../operators/chain.ts'
 import type { Context, Emit, Forward } from '../operators/context.ts'

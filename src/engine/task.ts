@@ -1,4 +1,4 @@
-import type { SinkStep } from '../dsl/graph.ts'
+import type { SinkStep } from '../dsl/sinks.ts'
 import type { PlannedStage } from '../plan/plan.ts'
 import { parseTaskId, type TaskId } from '../plan/task-id.ts'
 import type { Stretch } from '../pressure/flood-guard.ts'

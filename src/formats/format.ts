@@ -9,4 +9,17 @@ export interface Format<T> {
    * The result shares no memory with `bytes` and keeps no larger string alive.
    */
   decode(bytes: Buffer, start: number, end: number): T
+  /** Whether its tombstones only repeat a delete that an earlier record has stated, and are passed over. */
+  readonly skipsTombstones?: boolean
+  /** For Kafka output. A format that has none can only be read. */
+  encoder?(target: EncodingTarget): Encode<T>
 }
+
+/** Where encoded bytes go, which names their subject in a schema registry. */
+export interface EncodingTarget {
+  topic: string
+  part: 'key' | 'value'
+}
+
+/** Throws for a value that the format cannot hold exactly. A string stands for its UTF-8, and is well formed. */
+export type Encode<T> = { bivariant(value: T): Uint8Array | string }['bivariant']

@@ -1,4 +1,5 @@
-import type { Columns, Meta, SinkStep } from '../dsl/graph.ts'
+import type { Meta } from '../dsl/graph.ts'
+import type { Columns, SinkStep } from '../dsl/sinks.ts'
 import type { Store } from '../state/store.ts'
 
 /** Hands a record to the next step. A `null` value is a tombstone. */

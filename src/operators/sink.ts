@@ -1,4 +1,4 @@
-import type { Columns, InsertStep, UpsertStep } from '../dsl/graph.ts'
+import type { Columns, InsertStep, UpsertStep } from '../dsl/sinks.ts'
 import { MillraceError } from '../error.ts'
 import type { Context, Forward } from './context.ts'
 import { requireKey, settled } from './result.ts'

@@ -1,5 +1,6 @@
 import { invalidTopology } from '../dsl/argument.ts'
-import type { AggregateStep, SinkStep, Source, Step, Topology } from '../dsl/graph.ts'
+import type { AggregateStep, Source, Step, Topology } from '../dsl/graph.ts'
+import type { SinkStep } from '../dsl/sinks.ts'
 
 /** What must stay the same for stored state to be read rightly. */
 export interface StoreShape {

@@ -1,4 +1,4 @@
-import type { SinkStep } from '../../dsl/graph.ts'
+import type { SinkStep } from '../../dsl/sinks.ts'
 import { Halt, MillraceError, Trouble, Unreachable } from '../../error.ts'
 import type { Plan } from '../../plan/plan.ts'
 import type { TaskId } from '../../plan/task-id.ts'

@@ -1,4 +1,4 @@
-import type { Columns, SinkStep } from '../../dsl/graph.ts'
+import type { Columns, SinkStep } from '../../dsl/sinks.ts'
 import type { KeyNotes } from '../../state/cache.ts'
 import type { Header } from './log.ts'
 

@@ -1,4 +1,4 @@
-import type { SinkStep } from '../../dsl/graph.ts'
+import type { SinkStep } from '../../dsl/sinks.ts'
 import type {
   Batch,
   Changes,

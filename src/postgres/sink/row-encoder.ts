@@ -1,4 +1,4 @@
-import type { Columns, SinkStep, UpsertStep } from '../../dsl/graph.ts'
+import type { Columns, SinkStep, UpsertStep } from '../../dsl/sinks.ts'
 import { MillraceError } from '../../error.ts'
 import type { ByteWriter } from '../../state/byte-writer.ts'
 import { ENTRY_HEADER_BYTES } from '../../state/entries.ts'

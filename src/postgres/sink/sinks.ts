@@ -1,4 +1,4 @@
-import type { SinkStep } from '../../dsl/graph.ts'
+import type { SinkStep } from '../../dsl/sinks.ts'
 import { CatalogChanged } from '../../engine/ports/ledger.ts'
 import { fingerprintSql, readTable, type Table } from '../catalog.ts'
 import type { Pipeline } from '../pipeline.ts'

@@ -1,4 +1,4 @@
-import type { Columns, SinkStep } from '../../dsl/graph.ts'
+import type { Columns, SinkStep } from '../../dsl/sinks.ts'
 import type { RowBuffer, Rows, SourceRecord } from '../../engine/ports/sink.ts'
 import { ByteWriter } from '../../state/byte-writer.ts'
 import type { KeyNotes } from '../../state/cache.ts'

@@ -1,4 +1,4 @@
-import type { SinkStep } from '../../dsl/graph.ts'
+import type { SinkStep } from '../../dsl/sinks.ts'
 import { Trouble } from '../../error.ts'
 import type { Table } from '../catalog.ts'
 import type { Column } from '../column.ts'

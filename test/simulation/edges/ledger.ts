@@ -1,5 +1,5 @@
 import pLimit from 'p-limit'
-import type { SinkStep } from '../../../src/dsl/graph.ts'
+import type { SinkStep } from '../../../src/dsl/sinks.ts'
 import {
   type Batch,
   CatalogChanged,

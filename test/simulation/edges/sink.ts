@@ -1,4 +1,4 @@
-import type { Columns, SinkStep } from '../../../src/dsl/graph.ts'
+import type { Columns, SinkStep } from '../../../src/dsl/sinks.ts'
 import type { RowBuffer, Rows, Sink, SourceRecord } from '../../../src/engine/ports/sink.ts'
 import { MillraceError, Trouble } from '../../../src/error.ts'
 import type { Write } from '../workload/model.ts'
