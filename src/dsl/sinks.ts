@@ -22,11 +22,41 @@ export interface InsertOptions<K, V> {
   row: Callback<V, K, Columns>
 }
 
+/** What a custom sink gets of a record: a copy, as it was when it was emitted. */
+export interface SinkRecord<K, V> {
+  value: V
+  key: K
+  /** Event time, in milliseconds since the epoch. */
+  time: number
+  topic: string
+  partition: number
+  offset: number
+}
+
+/** Runs statements inside the commit's transaction. */
+export interface SinkSql {
+  /** One statement, with parameters `$1`, `$2` and so on. `count` is the number of rows that it changed. */
+  query<Row = Record<string, unknown>>(
+    text: string,
+    parameters?: readonly unknown[],
+  ): Promise<{ rows: Row[]; count: number }>
+}
+
+export interface Once {
+  name: string
+  id: Callback<unknown, unknown, unknown>
+  keepMs: number
+}
+
 export interface UpsertStep {
   kind: 'upsert'
   table: string
-  key: string | ((key: unknown) => Columns)
+  key: string | readonly string[] | ((key: unknown) => Columns)
   row: Callback<unknown, unknown, Columns>
+  version?: string | undefined
+  deleted?: Callback<unknown, unknown, unknown> | undefined
+  once?: Once | undefined
+  stripNul?: readonly string[] | undefined
 }
 
 export interface InsertStep {
@@ -34,9 +64,21 @@ export interface InsertStep {
   table: string
   row: Callback<unknown, unknown, Columns>
   nullable: boolean
+  once?: Once | undefined
+  stripNul?: readonly string[] | undefined
 }
 
-export type SinkStep = UpsertStep | InsertStep
+export interface CustomStep {
+  kind: 'sink'
+  name: string
+  write: (sql: SinkSql, records: SinkRecord<unknown, unknown>[]) => unknown
+  nullable: boolean
+  once?: Once | undefined
+}
+
+export type TableStep = UpsertStep | InsertStep
+
+export type SinkStep = TableStep
 
 export function upsertStep<K, V>(table: string, options: UpsertOptions<K, V>): UpsertStep {
   requireSink('upsert', table, options, ['key', 'row'])

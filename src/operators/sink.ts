@@ -10,7 +10,7 @@ export function upsert(sink: UpsertStep, context: Context): Forward {
   return (value, key, meta) => {
     context.step = step
     requireKey(key, step)
-    const id = typeof keyColumns === 'string' ? key : columnsOf(keyColumns(key), step)
+    const id = typeof keyColumns === 'function' ? columnsOf(keyColumns(key), step) : key
     emit(id, value === null ? null : columnsOf(row(value, key, meta), step))
   }
 }

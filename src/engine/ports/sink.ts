@@ -21,18 +21,28 @@ export interface Rows {
   release(): void
 }
 
+/** What decides whether a row takes effect, beside its columns. */
+export interface Guards {
+  /** Its id in the dedup log of the step's `once`. */
+  id: string | undefined
+  /** The version of a delete. A tombstone has none, and a write has it among its columns. */
+  version: unknown
+}
+
 /** The rows of one task's open batch for one table. They share nothing with the user's objects. */
 export interface RowBuffer {
   /** About how much memory the rows take. */
   readonly bytes: number
   /**
    * Checks a row and adds it to the running unit. `null` columns delete. Throws `Trouble` where the table is
-   * at fault, and any other error where the row is.
+   * at fault, and any other error where the row is. `key` is the key column's value if the step's key is a
+   * string, and otherwise the key columns. For a custom sink, `columns` is a `SinkRecord`.
    */
-  stage(step: SinkStep, key: unknown, columns: Columns | null): void
+  stage(step: SinkStep, key: unknown, columns: Columns | null, guards?: Guards): void
   /**
    * Keeps the running unit's rows, merging those of one key. Rows with an origin are not merged, so that any
    * can be blamed and any fallen back on. Within a batch, all units have an origin or none has.
+   * Every buffer of a task hears of every unit, so that their rows can be put in order.
    */
   keep(origin: SourceRecord | undefined): void
   undo(): void
