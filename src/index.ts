@@ -9,8 +9,18 @@ export { type SourceOptions, type TopologyBuilder, topology } from './dsl/topolo
 export type { Header } from './engine/ports/log.ts'
 export { MillraceError } from './error.ts'
 export { bytes } from './formats/bytes.ts'
+export {
+  asBigInt,
+  asDecimal,
+  asInstant,
+  type Conversion,
+  type InstantOptions,
+} from './formats/conversions.ts'
 export { Decimal } from './formats/decimal.ts'
+export type { Integer } from './formats/exact-integer.ts'
 export type { Format } from './formats/format.ts'
+export { Instant } from './formats/instant.ts'
+export { int32, int64 } from './formats/integers.ts'
 export { json } from './formats/json.ts'
 export { nullable } from './formats/nullable.ts'
 export { text } from './formats/text.ts'

@@ -1,3 +1,5 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec'
+
 /** How the bytes of a key or a value become a value of type `T`. */
 export interface Format<T> {
   /** Part of the plan: state that is keyed through one format cannot be read through another. */
@@ -11,6 +13,8 @@ export interface Format<T> {
   decode(bytes: Buffer, start: number, end: number): T
   /** Whether its tombstones only repeat a delete that an earlier record has stated, and are passed over. */
   readonly skipsTombstones?: boolean
+  /** The validator of a format that reads plain JSON. A feed types its fields by it. */
+  readonly schema?: StandardSchemaV1
   /** For Kafka output. A format that has none can only be read. */
   encoder?(target: EncodingTarget): Encode<T>
 }

@@ -4,7 +4,8 @@ import { AdaptiveParser } from './fast-json/adaptive-parser.ts'
 import { fieldsRead } from './fields-read.ts'
 import type { Format } from './format.ts'
 import { NULL_PAYLOAD } from './nullable.ts'
-import { validate } from './validate.ts'
+import { printJson } from './print-json.ts'
+import { checker } from './validate.ts'
 
 /**
  * JSON, taken to be a `T` without a check. No number is rounded: an integer outside the safe range is a
@@ -20,18 +21,13 @@ export function json<Schema extends StandardSchemaV1>(
   schema: Schema,
 ): Format<StandardSchemaV1.InferOutput<Schema>>
 export function json(schema?: StandardSchemaV1): Format<unknown> {
-  const validator = schema?.['~standard']
-  if (schema !== undefined && typeof validator?.validate !== 'function') {
-    throw new MillraceError(
-      'INVALID_SCHEMA',
-      'json() takes a Standard Schema validator, such as a Zod, Valibot or ArkType schema, or no argument.',
-    )
-  }
+  const check = checker(schema, 'json')
   // A schema's shape may name schemas that are declared later, so it is read only once records flow.
   const parser = new AdaptiveParser(() => schema && fieldsRead(schema))
   return {
     name: 'json',
     nullable: false,
+    schema,
     decode(bytes, start, end) {
       const value = parser.parse(bytes, start, end)
       if (value === null) {
@@ -40,7 +36,8 @@ export function json(schema?: StandardSchemaV1): Format<unknown> {
           'The payload is JSON null, which is not a tombstone. Use nullable(json(…)) to accept it.',
         )
       }
-      return validator ? validate(validator, value) : value
+      return check(value)
     },
+    encoder: () => printJson,
   }
 }

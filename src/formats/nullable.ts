@@ -13,6 +13,10 @@ export function nullable<T>(format: Format<T>): Format<T | null> {
   return {
     name: format.name,
     nullable: true,
+    schema: format.schema,
+    skipsTombstones: format.skipsTombstones,
+    // A null is written as a tombstone, and never reaches an encoder.
+    encoder: format.encoder?.bind(format),
     decode(bytes, start, end) {
       try {
         return format.decode(bytes, start, end)

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest'
 import { z } from 'zod'
 import * as mini from 'zod/mini'
 import { json } from '../../src/formats/json.ts'
-import { validate } from '../../src/formats/validate.ts'
+import { checker } from '../../src/formats/validate.ts'
 import { decode } from './decode.ts'
 
 const shape = { a: z.number(), b: z.string().optional() }
@@ -57,9 +57,7 @@ test.each(
   }),
 )('a Zod schema (%s) gives what it gives on the whole JSON', (_, schema) => {
   const format = json(schema)
-  const expected = payloads.map((text) =>
-    outcome(() => validate<unknown>(schema['~standard'], JSON.parse(text))),
-  )
+  const expected = payloads.map((text) => outcome(() => checker(schema, 'json')(JSON.parse(text))))
   expect(expected.some((each) => 'value' in each)).toBe(true)
   expect(payloads.map((text) => outcome(() => decode(format, text)))).toStrictEqual(expected)
 })

@@ -1,6 +1,6 @@
 import { copySpan, Span } from '../../state/span.ts'
 import { exactNumber, SURE_DIGITS } from '../exact-number.ts'
-import { shortAscii } from '../short-ascii.ts'
+import { knownAscii } from '../short-ascii.ts'
 import { decodeUtf8 } from '../utf8.ts'
 
 /** Reads the value that starts at `at`, and moves the cursor past it. `undefined` declines the payload. */
@@ -102,11 +102,7 @@ function readString(start: number): string | undefined {
   const at = findSpecial(start, TOP_BITS)
   if (bytes[at] !== QUOTE) return readOtherString(start, at)
   cursor.at = at + 1
-  return readAscii(start, at)
-}
-
-function readAscii(start: number, end: number): string {
-  return shortAscii(bytes, start, end) ?? bytes.toString('latin1', start, end)
+  return knownAscii(bytes, start, at)
 }
 
 /** Reads a string that has escapes or is not ASCII. */
@@ -153,7 +149,7 @@ function readNumber(start: number): unknown {
   if ((byte | LOWER_CASE) === LETTER_E) return readExponent(start, at + 1)
   cursor.at = at
   const sure = divisor === 1 ? digits <= Number.MAX_SAFE_INTEGER : at - first <= SURE_DIGITS + 1
-  if (!sure) return exactNumber(readAscii(start, at))
+  if (!sure) return exactNumber(knownAscii(bytes, start, at))
   // Both operands are exact, so the quotient is the nearest double, as it is for JSON.parse.
   const size = divisor === 1 ? digits : digits / divisor
   return first === start ? size : -size
@@ -164,7 +160,7 @@ function readExponent(numberStart: number, start: number): unknown {
   if (!isDigit(bytes[at]!)) return undefined
   while (isDigit(bytes[at]!)) at++
   cursor.at = at
-  return exactNumber(readAscii(numberStart, at))
+  return exactNumber(knownAscii(bytes, numberStart, at))
 }
 
 function isDigit(byte: number): boolean {
