@@ -36,23 +36,40 @@ export function jdkVersion(home: string): number {
 }
 
 /** The class path of Kafka, Kafka Streams and the other jars in `java/pom.xml`. */
-export async function kafkaClassPath(): Promise<string> {
-  const digest = createHash('sha256').update(readFileSync(POM)).digest('hex').slice(0, 12)
+export function kafkaClassPath(): Promise<string> {
+  return classPathOf(POM)
+}
+
+/** The class path of the jars that a Maven file lists. */
+export async function classPathOf(pom: string): Promise<string> {
+  const digest = createHash('sha256').update(readFileSync(pom)).digest('hex').slice(0, 12)
   const jars = await cached(`jars-${digest}`, async (dir) => {
     const maven = onPath('mvn') ?? join(await install('maven', 'maven'), 'bin/mvn')
     const env: NodeJS.ProcessEnv = { ...process.env, JAVA_HOME: await javaHome() }
     // A JDK from conda-forge does not know the certificates that this machine trusts, such as a proxy's.
     if (existsSync(TRUST_STORE)) env.MAVEN_OPTS ??= `-Djavax.net.ssl.trustStore=${TRUST_STORE}`
-    console.error(`Fetching Kafka's jars into ${dir}`)
+    console.error(`Fetching the jars of ${pom} into ${dir}`)
     await run(
       maven,
-      ['-B', '-q', '-U', '-f', POM, 'dependency:copy-dependencies', `-DoutputDirectory=${dir}`],
+      ['-B', '-q', '-U', '-f', pom, 'dependency:copy-dependencies', `-DoutputDirectory=${dir}`],
       {
         env,
       },
     )
   })
   return join(jars, '*')
+}
+
+/** The path of a Python that has these packages, each named as pip takes it. */
+export async function pythonWith(packages: string[]): Promise<string> {
+  const digest = createHash('sha256').update(packages.join()).digest('hex').slice(0, 12)
+  const home = await cached(`python-${digest}`, async (dir) => {
+    const python = onPath('python3') ?? join(await install('python', 'python3-venv'), 'bin/python3')
+    console.error(`Installing ${packages.join(', ')} into ${dir}`)
+    await run(python, ['-m', 'venv', dir])
+    await run(join(dir, 'bin/pip'), ['install', '--quiet', ...packages])
+  })
+  return join(home, 'bin/python')
 }
 
 /** The folder that holds `postgres`, `initdb` and `pg_basebackup`. */
