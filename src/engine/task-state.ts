@@ -2,7 +2,7 @@ import type { PlannedStore } from '../plan/plan.ts'
 import { Cache } from '../state/cache.ts'
 import { free } from '../state/free.ts'
 import type { Replica } from '../state/replica.ts'
-import { Store } from '../state/store.ts'
+import { Store, type StoreOptions } from '../state/store.ts'
 import { Compaction, logCost, needsCompaction } from './compaction.ts'
 import type { Batch, Changes, TaskRow } from './ports/ledger.ts'
 
@@ -20,9 +20,9 @@ export class TaskState {
   #compaction: Compaction | undefined
   #lastLogCost = 0
 
-  constructor(stores: PlannedStore[], replica: Replica, row: TaskRow) {
+  constructor(stores: (PlannedStore & StoreOptions)[], replica: Replica, row: TaskRow) {
     this.cache = new Cache(replica.disk)
-    this.stores = new Map(stores.map(({ name, id }) => [name, new Store(id, this.cache)]))
+    this.stores = new Map(stores.map((store) => [store.name, new Store(store, this.cache)]))
     this.#storeIds = stores.map(({ id }) => id)
     this.#replica = replica
     this.#confirmed = this.#sealed = row
@@ -72,7 +72,7 @@ export class TaskState {
   }
 
   #drain(row: TaskRow): Changes | undefined {
-    if (this.cache.changedBytes === 0) return undefined
-    return { commit: row.commit, parent: row.state, entries: this.cache.drain() }
+    const entries = this.cache.drain()
+    return entries.length === 0 ? undefined : { commit: row.commit, parent: row.state, entries }
   }
 }

@@ -2,6 +2,7 @@ import { ByteWriter } from './byte-writer.ts'
 import type { Disk } from './disk.ts'
 import { EntryTable } from './entry-table.ts'
 import { keyBytes } from './key.ts'
+import { KeyIndex } from './key-index.ts'
 import { Span } from './span.ts'
 
 /**
@@ -26,8 +27,10 @@ interface Write {
  */
 export class Cache implements KeyNotes {
   readonly #disk: Disk
-  #young = new EntryTable()
-  #old = new EntryTable()
+  #young = new EntryTable({ emptyDeletes: true })
+  #old = new EntryTable({ emptyDeletes: true })
+  /** Those of the ordered stores, by store. */
+  readonly #indexes = new Map<number, KeyIndex>()
   // A read is mostly followed by a write of the same key, which then needs no second lookup.
   #lastStore = 0
   #lastKey = ''
@@ -41,12 +44,21 @@ export class Cache implements KeyNotes {
 
   /** The memory that the young generation takes. */
   get bytes(): number {
-    return this.#young.bytes
+    let bytes = this.#young.bytes
+    if (this.#indexes.size > 0) for (const index of this.#indexes.values()) bytes += index.bytes
+    return bytes
   }
 
   /** The size of what `drain` would give. */
   get changedBytes(): number {
     return this.#young.changedBytes
+  }
+
+  /** Starts to keep the order of a store's keys. Call it once, before the store is written. */
+  order(store: number): KeyIndex {
+    const index = new KeyIndex(store, this.#disk, (key) => this.#isDeleted(store, key))
+    this.#indexes.set(store, index)
+    return index
   }
 
   /** Empty where the key has no value. Valid until the next call. */
@@ -56,9 +68,10 @@ export class Cache implements KeyNotes {
   }
 
   put(store: number, key: string, value: Span): void {
-    this.#saved.append(this.get(store, key))
+    const before = this.get(store, key)
+    this.#saved.append(before)
     this.#writes.push({ store, key, savedEnd: this.#saved.length })
-    this.#lastAt = this.#young.set(this.#lastAt, value)
+    this.#replaceLast(before, value)
   }
 
   noteOf(key: unknown): number {
@@ -79,7 +92,7 @@ export class Cache implements KeyNotes {
   undo(): void {
     for (let write = this.#writes.pop(); write !== undefined; write = this.#writes.pop()) {
       const before = new Span().within(this.#saved, this.#writes.at(-1)?.savedEnd ?? 0, write.savedEnd)
-      this.#lastAt = this.#young.set(this.#locate(write.store, write.key), before)
+      this.#replaceLast(this.get(write.store, write.key), before)
     }
     this.#saved.length = 0
   }
@@ -104,6 +117,21 @@ export class Cache implements KeyNotes {
     this.#old = this.#young
     this.#young = dropped
     this.#lastStore = 0
+    for (const index of this.#indexes.values()) index.age()
+  }
+
+  #replaceLast(before: Span, value: Span): void {
+    if (before.length === 0 && value.length > 0) this.#indexes.get(this.#lastStore)?.add(this.#lastKey)
+    if (before.length > 0 && value.length === 0) this.#indexes.get(this.#lastStore)?.delete(this.#lastKey)
+    this.#lastAt = this.#young.set(this.#lastAt, value)
+  }
+
+  #isDeleted(store: number, text: string): boolean {
+    const key = keyBytes(store, text)
+    const young = this.#young.find(key)
+    const table = young === 0 ? this.#old : this.#young
+    const at = young || table.find(key)
+    return at !== 0 && table.valueAt(at).length === 0
   }
 
   #isLast(key: unknown): boolean {

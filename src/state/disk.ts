@@ -2,6 +2,9 @@ import type { TaskId } from '../plan/task-id.ts'
 import type { CommitId } from './commit-id.ts'
 import type { Span } from './span.ts'
 
+/** A disk sorts keys by this many bytes. Keys that agree in all of them lie together, in any order. */
+export const SORTED_KEY_BYTES = 448
+
 /** Says what a disk holds. It is written in the same transaction as the entries that it describes. */
 export interface Marker {
   /** Every change up to this commit is on the disk. `null` where a snapshot was not loaded to its end. */
@@ -20,6 +23,11 @@ export interface Disk {
   write(entries: Buffer, marker: Marker, append: boolean): void
   /** Entries of one store, until they pass `maxBytes`. `next` resumes the scan, and is `null` at its end. */
   scan(store: number, after: Buffer | null, maxBytes: number): { entries: Buffer; next: Buffer | null }
+  /**
+   * Visits the keys in `[from, to)` until `visit` returns false. Neither bound is longer than
+   * `SORTED_KEY_BYTES`. A key is valid only during its visit, in which the disk may not be used.
+   */
+  walk(from: Span, to: Span, isReverse: boolean, visit: (key: Span) => boolean): void
   close(): Promise<void>
 }
 

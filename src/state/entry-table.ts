@@ -7,10 +7,13 @@ import { copySpan, equalBytes, hashSpan, Span } from './span.ts'
 
 /** Differs by process, so that no input can be made to collide. No result depends on it. */
 const SEED = randomInt(2 ** 31)
-/** Before each entry stand its note, and then the room for its value, doubled, plus `CHANGED`. */
+/** Before each entry stand its note, and then the room for its value, shifted left to take the flags. */
 const PREFIX_BYTES = 8
 const ROOM_BYTES = 4
+const FLAG_BITS = 2
 const CHANGED = 1
+/** Only beside `CHANGED`: the key had no value before its first change. */
+const NEW = 2
 /** Lets a small number grow by a few bytes without moving its entry. */
 const SPARE_BYTES = 4
 const FIRST_SLOTS = 16
@@ -24,6 +27,7 @@ const NO_VALUE = new Span()
 export class EntryTable {
   /** The size of the entries that `drain` would give. */
   changedBytes = 0
+  readonly #emptyDeletes: boolean
   #arena = new ByteWriter(FIRST_BYTES)
   /** Pairs of a hash and a position, probed linearly. Position 0 marks a free slot. */
   #slots = new Int32Array(2 * FIRST_SLOTS)
@@ -36,6 +40,11 @@ export class EntryTable {
   #hash = 0
   readonly #entry = new Entry()
   readonly #value = new Span()
+
+  /** With `emptyDeletes`, `drain` leaves out a key whose value is empty and was so before its changes. */
+  constructor({ emptyDeletes } = { emptyDeletes: false }) {
+    this.#emptyDeletes = emptyDeletes
+  }
 
   /** About how much memory it takes. */
   get bytes(): number {
@@ -78,13 +87,15 @@ export class EntryTable {
     const arena = this.#arena
     const room = arena.view.getInt32(position - ROOM_BYTES, true)
     const keyEnd = position + ENTRY_HEADER_BYTES + arena.view.getInt32(position, true)
+    const lengthBefore = arena.view.getInt32(position + 4, true)
     const wasChanged = (room & CHANGED) !== 0
-    this.changedBytes +=
-      value.length + (wasChanged ? -arena.view.getInt32(position + 4, true) : keyEnd - position)
-    if (value.length > room >> 1) return this.#move(position, value)
+    const isNew = wasChanged ? (room & NEW) !== 0 : lengthBefore === 0 && this.#emptyDeletes
+    if (wasChanged && (lengthBefore > 0 || !isNew)) this.changedBytes -= keyEnd - position + lengthBefore
+    if (value.length > 0 || !isNew) this.changedBytes += keyEnd - position + value.length
+    if (value.length > room >>> FLAG_BITS) return this.#move(position, value, isNew)
     arena.view.setInt32(position + 4, value.length, true)
     copySpan(value, arena, keyEnd)
-    if (!wasChanged) this.#mark(position, false)
+    if (!wasChanged) this.#mark(position, false, isNew)
     return position
   }
 
@@ -114,12 +125,14 @@ export class EntryTable {
 
   /** The entries that have been set since the last call, in key order. */
   drain(): Buffer {
+    if (this.#changed.length === 0) return NO_VALUE.bytes
     this.sortChanges()
     const entries = new ByteWriter(this.changedBytes)
     for (const at of this.#changed) {
-      this.#unmark(at)
       const { key, value } = this.#entry.read(this.#arena, at)
-      writeEntry(entries, key, value)
+      if (value.length > 0 || (this.#arena.bytes[at - ROOM_BYTES]! & NEW) === 0)
+        writeEntry(entries, key, value)
+      this.#unmark(at)
     }
     this.#changed = []
     this.changedBytes = this.#sorted = 0
@@ -134,7 +147,7 @@ export class EntryTable {
     free(this.#slots)
     this.#arena = new ByteWriter(this.#arena.length + (this.#arena.length >> 1) + FIRST_BYTES)
     this.#slots = new Int32Array(2 * slots)
-    this.#count = 0
+    this.#count = this.#changed.length = this.#sorted = 0
   }
 
   /** No span into the arena may be read after this. */
@@ -155,7 +168,7 @@ export class EntryTable {
     const arena = this.#arena
     const at = arena.length + PREFIX_BYTES
     arena.view.setInt32(at - PREFIX_BYTES, 0, true)
-    arena.view.setInt32(at - ROOM_BYTES, room * 2, true)
+    arena.view.setInt32(at - ROOM_BYTES, room << FLAG_BITS, true)
     arena.length = at
     writeEntry(arena, key, value)
     arena.length += room - value.length
@@ -163,29 +176,30 @@ export class EntryTable {
     return at
   }
 
-  #move(position: number, value: Span): number {
+  #move(position: number, value: Span, isNew: boolean): number {
     const arena = this.#arena
     this.#reserve(arena.view.getInt32(position, true), 2 * value.length + SPARE_BYTES)
     const { key, value: stored } = this.#entry.read(arena, position)
-    const isLast = stored.start + (arena.view.getInt32(position - ROOM_BYTES, true) >> 1) === arena.length
+    const isLast =
+      stored.start + (arena.view.getInt32(position - ROOM_BYTES, true) >>> FLAG_BITS) === arena.length
     const isListed = isLast && this.isChanged(position)
     this.#unmark(position)
     this.find(key)
     // The last entry grows where it is. Any other leaves a hole, so it takes room for the next growth too.
     if (isLast) arena.length = position - PREFIX_BYTES
     const at = this.#append(key, value, value.length + SPARE_BYTES + (isLast ? 0 : value.length >> 1))
-    this.#mark(at, isListed)
+    this.#mark(at, isListed, isNew)
     return at
   }
 
-  #mark(at: number, isListed: boolean): void {
-    this.#arena.bytes[at - ROOM_BYTES]! |= CHANGED
+  #mark(at: number, isListed: boolean, isNew: boolean): void {
+    this.#arena.bytes[at - ROOM_BYTES]! |= isNew ? CHANGED | NEW : CHANGED
     if (!isListed) this.#changed.push(at)
   }
 
   #unmark(at: number): void {
     this.setNote(at, 0)
-    this.#arena.bytes[at - ROOM_BYTES]! &= ~CHANGED
+    this.#arena.bytes[at - ROOM_BYTES]! &= ~(CHANGED | NEW)
   }
 
   #growSlots(): void {

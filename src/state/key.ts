@@ -7,11 +7,11 @@ import { Span } from './span.ts'
 
 /** The text that stands for a key. Most keys are strings, and stand for themselves. */
 export function keyText(key: unknown): string {
-  return typeof key === 'string' && key.charCodeAt(0) !== 0 ? key : `\0${tagged(key)}`
+  return typeof key === 'string' && key.charCodeAt(0) !== 0 ? key : `\0${keyPart(key)}`
 }
 
-/** A tag and a body that shows where it ends, so that the parts of a composite key cannot run together. */
-function tagged(key: unknown): string {
+/** A tag and a body that shows where it ends, so that more parts may follow, and it can be a scan's prefix. */
+export function keyPart(key: unknown): string {
   if (typeof key === 'string') return `s${terminated(key)}`
   if (typeof key === 'number') return `n${sortableNumber(key)}`
   if (typeof key === 'bigint') return `i${sortableInteger(key)}`
@@ -20,10 +20,10 @@ function tagged(key: unknown): string {
   if (key instanceof Uint8Array) return `b${terminated(Buffer.from(key).toString('latin1'))}`
   if (key instanceof Date) return `d${sortableNumber(key.getTime())}`
   if (isDecimal(key)) return `m${terminated(key.toString())}`
-  if (Array.isArray(key)) return `a${Array.from(key, tagged).join('')}\0`
+  if (Array.isArray(key)) return `a${Array.from(key, keyPart).join('')}\0`
   if (typeof key === 'object' && Object.getPrototypeOf(key) === Object.prototype) {
     const fields = Object.entries(key).filter(([, value]) => value !== undefined)
-    return `o${tagged(fields.sort(([a], [b]) => (a < b ? -1 : 1)).flat())}`
+    return `o${keyPart(fields.sort(([a], [b]) => (a < b ? -1 : 1)).flat())}`
   }
   throw new MillraceError(
     'KEY_UNSUPPORTED',
@@ -32,16 +32,20 @@ function tagged(key: unknown): string {
 }
 
 function terminated(text: string): string {
-  return `${text.replaceAll('\0', '\0\x02')}\0\x01`
+  return `${text.includes('\0') ? text.replaceAll('\0', '\0\x02') : text}\0\x01`
 }
 
-const float = Buffer.alloc(8)
+const float = new DataView(new ArrayBuffer(8))
 
 function sortableNumber(value: number): string {
-  float.writeDoubleBE(value + 0)
-  if (value < 0) for (let i = 0; i < 8; i++) float[i]! ^= 0xff
-  else float[0]! |= 0x80
-  return float.toString('latin1')
+  float.setFloat64(0, value + 0)
+  const high = value < 0 ? ~float.getInt32(0) : float.getInt32(0) | (1 << 31)
+  const low = value < 0 ? ~float.getInt32(4) : float.getInt32(4)
+  // biome-ignore format: one row for each word
+  return String.fromCharCode(
+    high >>> 24, (high >> 16) & 0xff, (high >> 8) & 0xff, high & 0xff,
+    low >>> 24, (low >> 16) & 0xff, (low >> 8) & 0xff, low & 0xff,
+  )
 }
 
 function sortableInteger(value: bigint): string {
@@ -78,4 +82,18 @@ export function keyBytes(store: number, text: string): Span {
   }
   encoded.end = at
   return encoded
+}
+
+/** What comes before every key of a store, and after every key of the one before. */
+export function storeStart(store: number): Span {
+  return new Span(Buffer.of(store >> 8, store & 0xff))
+}
+
+/** The text that `keyBytes` was given. */
+export function textOfBytes({ bytes, start, end }: Span): string {
+  const raw = bytes.toString('latin1', start + 2, end)
+  return raw.replace(/[\xc0-\xdf].|[\xe0-\xef]../gs, (unit) => {
+    const low = ((unit.charCodeAt(unit.length - 2) & 0x3f) << 6) | (unit.charCodeAt(unit.length - 1) & 0x3f)
+    return String.fromCharCode(unit.length === 2 ? low : ((unit.charCodeAt(0) & 0x0f) << 12) | low)
+  })
 }

@@ -29,10 +29,9 @@ export class NumberLayout {
   /** The names of a storable value that has such a layout. */
   static namesOf(value: unknown): string[] | undefined {
     if (!isPlainObject(value)) return undefined
-    const names = Object.keys(value)
-    const fits =
-      names.length <= MAX_FIELDS && Object.values(value).every((field) => typeof field === 'number')
-    return fits ? names : undefined
+    let count = 0
+    for (const name in value) if (typeof value[name] !== 'number' || ++count > MAX_FIELDS) return undefined
+    return Object.keys(value)
   }
 
   /** The layout that wrote these bytes. */

@@ -8,15 +8,27 @@ import { checkValue } from './value-check.ts'
 
 // A stored value's first byte is four times its version, plus its encoding. No structure is shared between
 // values, so each can be read alone.
-const VERSION = 1
 /** MessagePack, with objects as maps. */
-const MAPS = 4 * VERSION
+const MAPS = 0
 /** MessagePack, with objects as msgpackr's records, which sets them apart from a `Map`. */
-const RECORDS = MAPS + 1
+const RECORDS = 1
 /** As a `NumberLayout` writes it. */
-const NUMBERS = MAPS + 2
+const NUMBERS = 2
+/** A time (float64 LE), and then a value in another encoding, with its own first byte. */
+const STAMPED = 3
+const ENCODINGS = 4
+const STAMP_BYTES = 9
+/** The highest that the first byte has room for. */
+export const MAX_VERSION = 63
+/** The time of a value that was stored without one. */
+export const NO_TIME = Number.NEGATIVE_INFINITY
 
-/** After this many values in a row that miss the layout, the next may bring another. */
+// MessagePack's tags. A number alone, such as a count, takes a tenth of the time without the library.
+const INT32 = 0xd2
+const FLOAT64 = 0xcb
+
+const MAX_LAYOUTS = 4
+/** Once there are so many, one value in this many that miss them all brings another. */
 const PATIENCE = 1000
 
 addExtension({
@@ -37,48 +49,126 @@ const NOTHING = new Span()
 const encoded = new Span()
 /** msgpackr caches property names only near the start of its input, which makes it twice as fast there. */
 const input = new ByteWriter(256)
+const scalar = new Span(Buffer.alloc(10))
+const stamped = new ByteWriter(256)
+const unstamped = new Span()
 
-/** Turns one store's values into bytes and back. Any codec reads what any other wrote. */
+/** The version that wrote these bytes, which are not empty. */
+export function versionOf({ view, start }: Span): number {
+  return view.getUint8(start) >> 2
+}
+
+/** The time that `encodeWithTime` put in these bytes, or `NO_TIME`. */
+export function timeOf(bytes: Span): number {
+  return isStamped(bytes) ? bytes.view.getFloat64(bytes.start + 1, true) : NO_TIME
+}
+
+function isStamped({ view, start, end }: Span): boolean {
+  return end > start && view.getUint8(start) % ENCODINGS === STAMPED
+}
+
+/** Turns values into bytes and back. It reads what any codec of its version or an earlier one wrote. */
 export class ValueCodec {
-  #layout: NumberLayout | undefined
-  #misses = PATIENCE
+  readonly #version: number
+  /** The newest comes first. */
+  readonly #layouts: NumberLayout[] = []
+  #misses = 0
 
-  /** Valid until the next call. `null` has no bytes. Throws if state cannot hold the value. */
+  constructor(version = 1) {
+    this.#version = version
+  }
+
+  /** Valid until the next call of any codec. `null` has no bytes. Throws if state cannot hold the value. */
   encode(value: unknown): Span {
-    const numbers = this.#layout?.encode(value)
-    if (numbers === undefined) return value === null ? NOTHING : this.#encodeOther(value)
-    this.#misses = 0
-    return numbers
+    if (typeof value === 'number') return this.#encodeNumber(value)
+    if (value === null) return NOTHING
+    const layouts = this.#layouts
+    for (let i = 0; i < layouts.length; i++) {
+      const numbers = layouts[i]!.encode(value)
+      if (numbers !== undefined) return numbers
+    }
+    return this.#encodeOther(value)
+  }
+
+  /** The same with a time, which `decode` passes over. */
+  encodeWithTime(value: unknown, time: number): Span {
+    if (value === null) return NOTHING
+    const bytes = this.encode(value)
+    stamped.view.setUint8(0, this.#firstByte(STAMPED))
+    stamped.view.setFloat64(1, time, true)
+    stamped.length = STAMP_BYTES
+    stamped.append(bytes)
+    return encoded.within(stamped, 0, stamped.length)
   }
 
   /** The result shares nothing with the bytes. */
-  decode(bytes: Span): unknown {
-    return this.#layout?.decode(bytes) ?? (bytes.length === 0 ? null : this.#decodeOther(bytes))
+  decode(stored: Span): unknown {
+    if (stored.length === 0) return null
+    const version = versionOf(stored)
+    if (version > this.#version || version === 0) {
+      const found = `a stored value has version ${version}, and this code knows up to ${this.#version}`
+      throw new Halt('STATE_TOO_NEW', `${found}: run the code that wrote it`)
+    }
+    const bytes = isStamped(stored)
+      ? unstamped.within(stored, stored.start + STAMP_BYTES, stored.end)
+      : stored
+    const { view, start } = bytes
+    const encoding = view.getUint8(start) % ENCODINGS
+    if (encoding === NUMBERS) return this.#decodeNumbers(bytes)
+    const tag = view.getUint8(start + 1)
+    if (tag === INT32) return view.getInt32(start + 2)
+    if (tag === FLOAT64) return view.getFloat64(start + 2)
+    input.length = 0
+    input.append(bytes)
+    return (encoding === MAPS ? asMaps : asRecords).unpack(input.bytes, { start: 1, end: input.length })
+  }
+
+  #firstByte(encoding: number): number {
+    return ENCODINGS * this.#version + encoding
+  }
+
+  #encodeNumber(value: number): Span {
+    const { view } = scalar
+    const isSmall = (value | 0) === value
+    view.setUint8(0, this.#firstByte(MAPS))
+    view.setUint8(1, isSmall ? INT32 : FLOAT64)
+    if (isSmall) view.setInt32(2, value)
+    else view.setFloat64(2, value)
+    scalar.end = isSmall ? 6 : 10
+    return scalar
   }
 
   #encodeOther(value: unknown): Span {
     const isPlain = checkValue(value)
-    if (this.#misses++ >= PATIENCE) {
-      const names = NumberLayout.namesOf(value)
-      this.#layout = names && new NumberLayout(NUMBERS, names)
-      this.#misses = 0
-    }
+    const names = this.#wantsLayout() && NumberLayout.namesOf(value)
+    if (names) this.#adopt(new NumberLayout(this.#firstByte(NUMBERS), names))
     const bytes = (isPlain ? asMaps : asRecords).pack(value, INTO_SCRATCH) as Buffer & {
       start: number
       end: number
     }
-    encoded.set(bytes, bytes.start, bytes.end).view.setUint8(bytes.start, isPlain ? MAPS : RECORDS)
+    encoded.set(bytes, bytes.start, bytes.end)
+    encoded.view.setUint8(bytes.start, this.#firstByte(isPlain ? MAPS : RECORDS))
     return encoded
   }
 
-  #decodeOther(bytes: Span): unknown {
-    const first = bytes.view.getUint8(bytes.start)
-    if (first === NUMBERS) return NumberLayout.of(bytes).decode(bytes)
-    if (first !== MAPS && first !== RECORDS) {
-      throw new Halt('STATE_TOO_NEW', `a stored value has version ${first >> 2}: run the code that wrote it`)
+  #decodeNumbers(bytes: Span): object {
+    const layouts = this.#layouts
+    for (let i = 0; i < layouts.length; i++) {
+      const value = layouts[i]!.decode(bytes)
+      if (value !== undefined) return value
     }
-    input.length = 0
-    input.append(bytes)
-    return (first === MAPS ? asMaps : asRecords).unpack(input.bytes, { start: 1, end: input.length })
+    const layout = NumberLayout.of(bytes)
+    // The layout of an earlier version would write that version.
+    if (versionOf(bytes) === this.#version && this.#wantsLayout()) this.#adopt(layout)
+    return layout.decode(bytes)!
+  }
+
+  #wantsLayout(): boolean {
+    return this.#layouts.length < MAX_LAYOUTS || ++this.#misses >= PATIENCE
+  }
+
+  #adopt(layout: NumberLayout): void {
+    if (this.#layouts.unshift(layout) > MAX_LAYOUTS) this.#layouts.pop()
+    this.#misses = 0
   }
 }

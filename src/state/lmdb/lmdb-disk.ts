@@ -4,6 +4,7 @@ import { ByteWriter } from '../byte-writer.ts'
 import { NO_COMMIT } from '../commit-id.ts'
 import type { Disk, Marker } from '../disk.ts'
 import { EntryReader, writeEntry } from '../entries.ts'
+import { storeStart } from '../key.ts'
 import { compareSpans, copySpan, Span } from '../span.ts'
 import { storedValue, unwrapStored, writeStoredKey } from './stored-entry.ts'
 
@@ -11,10 +12,6 @@ import { storedValue, unwrapStored, writeStoredKey } from './stored-entry.ts'
 const MARKER_KEY = storeStart(0)
 const APPEND = { append: true }
 const MAX_STORE = 0xffff
-
-function storeStart(store: number): Span {
-  return new Span(Buffer.of(store >> 8, store & 0xff))
-}
 
 /** A task's state in an LMDB environment of its own. It is never synced while it is open. */
 export class LmdbDisk implements Disk {
@@ -91,6 +88,20 @@ export class LmdbDisk implements Disk {
       throw this.#damaged(error)
     }
     return { entries: entries.finish(), next: null }
+  }
+
+  walk(from: Span, to: Span, isReverse: boolean, visit: (key: Span) => boolean): void {
+    const range = isReverse
+      ? { start: asKey(to), end: asKey(from), reverse: true, exclusiveStart: true, inclusiveEnd: true }
+      : { start: asKey(from), end: asKey(to) }
+    try {
+      for (const _ of this.#db.getRange(range)) {
+        unwrapStored(this.#key, this.#value)
+        if (!visit(this.#key)) return
+      }
+    } catch (error) {
+      throw this.#damaged(error)
+    }
   }
 
   /**

@@ -1,13 +1,13 @@
 import { hash } from 'node:crypto'
 import { ByteWriter } from '../byte-writer.ts'
+import { SORTED_KEY_BYTES } from '../disk.ts'
 import { hashSpan, type Span } from '../span.ts'
 
 // LMDB limits a key's length and checks no bytes, so an entry is stored as
 //   key:   the key; or, if that is long, its start and its SHA-256
 //   value: value | the whole key and its length (int32 BE), if that is long | checksum (int32 BE)
 
-const LONG_KEY_BYTES = 480
-const KEPT_KEY_BYTES = LONG_KEY_BYTES - 32
+const LONG_KEY_BYTES = SORTED_KEY_BYTES + 32
 
 /** Writes the key under which LMDB holds the entry, and returns the position after it. */
 export function writeStoredKey(key: Span, target: Buffer, at: number): number {
@@ -16,8 +16,8 @@ export function writeStoredKey(key: Span, target: Buffer, at: number): number {
     return at + key.length
   }
   const whole = key.bytes.subarray(key.start, key.end)
-  target.set(whole.subarray(0, KEPT_KEY_BYTES), at)
-  target.set(hash('sha256', whole, 'buffer'), at + KEPT_KEY_BYTES)
+  target.set(whole.subarray(0, SORTED_KEY_BYTES), at)
+  target.set(hash('sha256', whole, 'buffer'), at + SORTED_KEY_BYTES)
   return at + LONG_KEY_BYTES
 }
 

@@ -79,6 +79,14 @@ export class FakeDisk implements Disk {
     return { entries: entries.finish(), next: null }
   }
 
+  walk(from: Span, to: Span, isReverse: boolean, visit: (key: Span) => boolean): void {
+    this.#read(0.002)
+    const [low, high] = [textOf(from), textOf(to)]
+    const keys = [...this.#folder.entries.keys()].filter((key) => key >= low && key < high).sort()
+    if (isReverse) keys.reverse()
+    keys.every((key) => visit(new Span(Buffer.from(key, 'latin1'))))
+  }
+
   async close(): Promise<void> {
     await this.#process.turn(this.#world.random.spread(0.1, 20))
     this.isOpen = false
