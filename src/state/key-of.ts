@@ -1,4 +1,5 @@
 import { Decimal } from '../formats/decimal.ts'
+import { Instant } from '../formats/instant.ts'
 
 // A key comes back as one that has the same text: `undefined` as `null`, bytes as a `Buffer`, and an object
 // with its fields in the order of their names.
@@ -34,6 +35,8 @@ export function readKeyPart(text: string, at: number): ReadPart {
       return convert(readText(text, body), (bytes) => Buffer.from(bytes, 'latin1'))
     case 'd':
       return convert(readNumber(text, body), (ms) => new Date(ms))
+    case 'u':
+      return readInstant(text, body)
     case 'm':
       return convert(readText(text, body), (digits) => new Decimal(digits))
     case 'a':
@@ -68,6 +71,11 @@ function readInteger(text: string, at: number): ReadPart<bigint> {
   const end = start + Math.abs(digits)
   const shifted = BigInt(text.slice(start, end))
   return { key: digits < 0 ? shifted - 10n ** BigInt(-digits) : shifted, end }
+}
+
+function readInstant(text: string, at: number): ReadPart<Instant> {
+  const { key: epochMs, end } = readNumber(text, at)
+  return { key: new Instant(epochMs, Number(text.slice(end, end + 3))), end: end + 3 }
 }
 
 function readItems(text: string, at: number): ReadPart<unknown[]> {

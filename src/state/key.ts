@@ -1,5 +1,6 @@
 import { MillraceError } from '../error.ts'
 import { isDecimal } from '../formats/decimal.ts'
+import { isInstant } from '../formats/instant.ts'
 import { Span } from './span.ts'
 
 // A key becomes text, which the cache can hash, and that text becomes bytes. Both steps keep the order
@@ -19,6 +20,7 @@ export function keyPart(key: unknown): string {
   if (key === null || key === undefined) return '-'
   if (key instanceof Uint8Array) return `b${terminated(Buffer.from(key).toString('latin1'))}`
   if (key instanceof Date) return `d${sortableNumber(key.getTime())}`
+  if (isInstant(key)) return `u${sortableNumber(key.epochMs)}${String(key.micros).padStart(3, '0')}`
   if (isDecimal(key)) return `m${terminated(key.toString())}`
   if (Array.isArray(key)) return `a${Array.from(key, keyPart).join('')}\0`
   if (typeof key === 'object' && Object.getPrototypeOf(key) === Object.prototype) {
@@ -27,7 +29,7 @@ export function keyPart(key: unknown): string {
   }
   throw new MillraceError(
     'KEY_UNSUPPORTED',
-    'a key must be a primitive, bytes, a date, an array or a plain object',
+    'a key must be a primitive, bytes, a date, an instant, a decimal, an array or a plain object',
   )
 }
 

@@ -1,5 +1,6 @@
 import { MillraceError } from '../error.ts'
 import { isDecimal } from '../formats/decimal.ts'
+import { isInstant } from '../formats/instant.ts'
 
 const MAX_DEPTH = 100
 /** The most properties that msgpackr writes as a plain map. */
@@ -61,7 +62,7 @@ function checkInstance(value: object, depth: number): boolean {
     checkItems((value as Map<unknown, unknown>).values(), depth)
     return false
   }
-  if (LEAVES.includes(prototype) || isDecimal(value)) return true
+  if (LEAVES.includes(prototype) || isDecimal(value) || isInstant(value)) return true
   if (prototype === null) throw unstorable('an object with no prototype, which would come back with one')
   throw unstorable(`an instance of ${value.constructor?.name}`)
 }
@@ -69,6 +70,6 @@ function checkInstance(value: object, depth: number): boolean {
 function unstorable(what: string): MillraceError {
   return new MillraceError(
     'STATE_UNSTORABLE',
-    `state cannot hold ${what}: use primitives, plain objects, arrays, Map, Set, Date, Decimal and bytes`,
+    `state cannot hold ${what}: use primitives, plain objects, arrays, Map, Set, Date, Instant, Decimal and bytes`,
   )
 }

@@ -1,6 +1,7 @@
 import { addExtension, Packr, RESERVE_START_SPACE, RESET_BUFFER_MODE, REUSE_BUFFER_MODE } from 'msgpackr'
 import { Halt } from '../error.ts'
 import { Decimal, isDecimal } from '../formats/decimal.ts'
+import { Instant } from '../formats/instant.ts'
 import { ByteWriter } from './byte-writer.ts'
 import { NumberLayout } from './number-layout.ts'
 import { Span } from './span.ts'
@@ -37,6 +38,13 @@ addExtension({
   type: 1,
   write: (decimal: Decimal): string => decimal.valueOf(),
   read: (text: string): Decimal => new Decimal(text),
+})
+
+addExtension({
+  Class: Instant,
+  type: 2,
+  write: ({ epochMs, micros }: Instant): number[] => [epochMs, micros],
+  read: ([epochMs, micros]: [number, number]): Instant => new Instant(epochMs, micros),
 })
 
 const options = { moreTypes: true, useToJSON: false, useBigIntExtension: true, copyBuffers: true }

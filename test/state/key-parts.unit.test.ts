@@ -2,6 +2,7 @@ import { deepStrictEqual } from 'node:assert'
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { Decimal } from '../../src/formats/decimal.ts'
+import { Instant } from '../../src/formats/instant.ts'
 import { keyBytes, keyText, textOfBytes } from '../../src/state/key.ts'
 import {
   afterPrefix,
@@ -30,6 +31,9 @@ const { key } = fc.letrec((tie) => ({
       fc.uint8Array({ maxLength: 4 }).map((bytes) => Buffer.from(bytes)),
       fc.date({ noInvalidDate: true }),
       number.map((each) => new Decimal(each)),
+      fc
+        .tuple(fc.date({ noInvalidDate: true }), fc.nat(999))
+        .map(([date, micros]) => new Instant(+date, micros)),
     ),
     fc.array(tie('key'), { maxLength: 3 }),
     fc.dictionary(fc.oneof(text, fc.constant('__proto__')), tie('key'), {
@@ -54,6 +58,16 @@ test('parts of text sort as the text does, whatever follows', async () => {
     expect(keyPart(a) + afterA < keyPart(b) + afterB).toBe(true)
   })
   await fc.assert(property, { seed: 2, numRuns: 500 })
+})
+
+test('instants sort by time', () => {
+  const parts = [
+    [-1, 999],
+    [0, 9],
+    [0, 10],
+    [1, 0],
+  ].map(([ms, micros]) => keyPart(new Instant(ms, micros)))
+  expect([...new Set(parts)].sort()).toEqual(parts)
 })
 
 test('stored keys keep their bytes', () => {

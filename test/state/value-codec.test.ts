@@ -2,6 +2,7 @@ import { deepStrictEqual } from 'node:assert'
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { Decimal } from '../../src/formats/decimal.ts'
+import { Instant } from '../../src/formats/instant.ts'
 import { ValueCodec } from '../../src/state/value-codec.ts'
 import { spanOf, textOf } from './runs.ts'
 
@@ -54,6 +55,9 @@ const { value } = fc.letrec((tie) => ({
       fc.uint8Array(),
       fc.uint8Array().map((bytes) => Buffer.from(bytes)),
       number.map((each) => new Decimal(each)),
+      fc
+        .tuple(fc.date({ noInvalidDate: true }), fc.nat(999))
+        .map(([date, micros]) => new Instant(+date, micros)),
     ),
     totals,
     fc.array(tie('value'), { maxLength: 4 }),
