@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { partitionOf } from '../../src/kafka/partition-of.ts'
+import { partitionOf } from '../../src/engine/partition-of.ts'
 import { COMPRESSIONS } from '../../src/kafka/record-batch/compression.ts'
+import { Span } from '../../src/state/span.ts'
 import { eventually } from '../support/eventually.ts'
 import { runJava } from '../support/java.ts'
 import { produce } from '../support/produce.ts'
@@ -90,7 +91,7 @@ test('log append time, a first record dated in nanoseconds, and the places of ke
   expect((await read(stamped, 2)).records.map((record) => `${record.offset},${lineOf(record)}`)).toEqual(seen)
   expect((await read(nanos, 2)).records[1].timestamp).toBe(T + 1)
   for (let partition = 0; partition < 15; partition++) {
-    const expected = keys.filter((key) => partitionOf(key, 15) === partition)
+    const expected = keys.filter((key) => partitionOf(new Span(key), 15) === partition)
     expect((await read(keyed, expected.length, { partition })).records.map(({ key }) => key)).toEqual(
       expected,
     )

@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { createAPI, initProducerIdV4, produceV9, Writer } from '@platformatic/kafka'
+import { partitionOf } from '../../src/engine/partition-of.ts'
 import { Unreachable } from '../../src/error.ts'
 import { Cluster, leaderless } from '../../src/kafka/cluster.ts'
 import { errorName, refusal } from '../../src/kafka/error-code.ts'
 import type { Layout } from '../../src/kafka/metadata.ts'
-import { partitionOf } from '../../src/kafka/partition-of.ts'
 import type { Compression } from '../../src/kafka/record-batch/compression.ts'
 import { encodeBatch, type OutputRecord } from '../../src/kafka/record-batch/encode.ts'
+import { Span } from '../../src/state/span.ts'
 
 type Bytes = string | Buffer | null
 
@@ -91,7 +92,7 @@ export class TestProducer {
 
   #place(record: TestRecord, partitions: number): number {
     const key = toBuffer(record.key)
-    return key ? partitionOf(key, partitions) : this.#turn++ % partitions
+    return key ? partitionOf(new Span(key), partitions) : this.#turn++ % partitions
   }
 
   async #register(): Promise<{ id: bigint; epoch: number }> {

@@ -3,16 +3,30 @@ import type { CommitId } from '../../state/commit-id.ts'
 import type { Span } from '../../state/span.ts'
 import type { Header } from './log.ts'
 
-/** A topic that is written to, with its limits as they were when it was looked up. */
+/** What a topic refuses. */
+export interface TopicLimits {
+  maxBatchBytes: number
+  /** A compacted topic takes no record without a key. */
+  needsKey: boolean
+  /** How far a timestamp may lie before and after the present. Infinity where there is no limit. */
+  maxAgeMs: number
+  maxLeadMs: number
+}
+
+/** A topic that is written to, with the partitions that it had when it was looked up. */
 export interface Destination {
   readonly name: string
   readonly partitions: number
+  /** The outlet keeps these up to date. */
+  readonly limits: TopicLimits
 }
 
-/** The records of one sealed batch, as record batches. Beyond these counts they are the outbox's own. */
+/** The records of one sealed batch, as record batches. */
 export interface Output {
   readonly records: number
   readonly bytes: number
+  /** What the ledger keeps until it is published. Only the outbox reads it. */
+  readonly encoded: Buffer
 }
 
 /** The Kafka output of one task's open batch. It copies what it is given. */

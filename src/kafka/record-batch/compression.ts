@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module'
-import { gunzipSync, gzipSync, zstdCompressSync, zstdDecompressSync } from 'node:zlib'
+import { constants, gunzipSync, gzipSync, zstdCompressSync, zstdDecompressSync } from 'node:zlib'
 import type * as Client from '@platformatic/kafka'
 import { lz4SizeBound, snappySize } from './decompressed-size.ts'
 
@@ -26,7 +26,12 @@ export const CODECS: Record<Compression, Codec> = {
   gzip: zlibCodec(gzipSync, gunzipSync),
   snappy: clientCodec('snappy', snappySize),
   lz4: clientCodec('lz4', lz4SizeBound),
-  zstd: zlibCodec(zstdCompressSync, zstdDecompressSync),
+  zstd: zlibCodec(zstdFast, zstdDecompressSync),
+}
+
+function zstdFast(bytes: Buffer): Buffer {
+  const params = { [constants.ZSTD_c_compressionLevel]: 1 }
+  return zstdCompressSync(bytes, { params, chunkSize: Math.max(bytes.length >> 1, 1024) })
 }
 
 // The Kafka client calls the same zlib functions, but cannot pass them a limit.

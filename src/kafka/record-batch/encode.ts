@@ -1,8 +1,10 @@
 import { crc32c } from '@node-rs/crc32'
 import type { Header } from '../../engine/ports/log.ts'
 import { MillraceError } from '../../error.ts'
+import { Span } from '../../state/span.ts'
 import { CODECS, COMPRESSIONS, type Compression } from './compression.ts'
 import { ATTRIBUTE, FIELD, HEADER_SIZE, MAGIC, PREFIX_SIZE } from './layout.ts'
+import { BatchWriter, fieldsSize, type Run } from './writer.ts'
 
 /** A record to be written. */
 export interface OutputRecord {
@@ -30,106 +32,51 @@ export interface EncodeOptions {
 }
 
 const NO_PRODUCER: Producer = { id: -1n, epoch: -1, sequence: -1 }
-const NO_HEADERS: Header[] = []
 
 /** Encodes one or more records as a batch with consecutive offsets. */
 export function encodeBatch(records: OutputRecord[], options: EncodeOptions = {}): Buffer {
-  const { baseOffset = 0, compression = 'none', producer = NO_PRODUCER } = options
-  const maxTimestamp = latestTimestamp(records)
-  let batch = encodeRecords(records)
-  if (compression !== 'none') {
-    const compressed = CODECS[compression].compress(batch.subarray(HEADER_SIZE))
-    batch = Buffer.concat([batch.subarray(0, HEADER_SIZE), compressed])
+  const [run] = encodeRuns(records, Number.POSITIVE_INFINITY)
+  if (run === undefined) throw new MillraceError('EMPTY_BATCH', 'A record batch needs at least one record.')
+  return sealBatch(run, options)
+}
+
+/** Encodes records for batches of up to `limit` bytes. */
+export function encodeRuns(records: Iterable<OutputRecord>, limit: number): Run[] {
+  const writer = new BatchWriter()
+  for (const record of records) {
+    const { timestamp, headers = [] } = record
+    const key = record.key && new Span(record.key)
+    const value = record.value && new Span(record.value)
+    writer.append(key, value, timestamp, headers, fieldsSize(key, value, headers), limit)
   }
-  const attributes =
-    COMPRESSIONS.indexOf(compression) | (producer.transactional ? ATTRIBUTE.transactional : 0)
+  return writer.runs()
+}
+
+/** Copies a run behind its header. */
+export function sealBatch(run: Run, options: EncodeOptions = {}): Buffer {
+  const { baseOffset = 0, compression = 'none', producer = NO_PRODUCER } = options
+  const records = CODECS[compression].compress(run.records)
+  const batch = Buffer.allocUnsafe(HEADER_SIZE + records.length)
+  batch.set(records, HEADER_SIZE)
   batch.writeBigInt64BE(BigInt(baseOffset), FIELD.baseOffset)
   batch.writeInt32BE(batch.length - PREFIX_SIZE, FIELD.length)
   batch.writeInt32BE(-1, FIELD.leaderEpoch)
   batch.writeInt8(MAGIC, FIELD.magic)
-  batch.writeInt16BE(attributes, FIELD.attributes)
-  batch.writeInt32BE(records.length - 1, FIELD.lastOffsetDelta)
-  batch.writeBigInt64BE(BigInt(records[0]!.timestamp), FIELD.baseTimestamp)
-  batch.writeBigInt64BE(BigInt(maxTimestamp), FIELD.maxTimestamp)
-  batch.writeBigInt64BE(producer.id, FIELD.producerId)
-  batch.writeInt16BE(producer.epoch, FIELD.producerEpoch)
-  batch.writeInt32BE(producer.sequence, FIELD.baseSequence)
-  batch.writeInt32BE(records.length, FIELD.count)
-  batch.writeUInt32BE(crc32c(batch.subarray(FIELD.attributes)), FIELD.crc)
+  batch.writeInt16BE(COMPRESSIONS.indexOf(compression), FIELD.attributes)
+  batch.writeInt32BE(run.count - 1, FIELD.lastOffsetDelta)
+  batch.writeBigInt64BE(BigInt(run.baseTimestamp), FIELD.baseTimestamp)
+  batch.writeBigInt64BE(BigInt(run.maxTimestamp), FIELD.maxTimestamp)
+  batch.writeInt32BE(run.count, FIELD.count)
+  signBatch(batch, producer)
   return batch
 }
 
-function latestTimestamp(records: OutputRecord[]): number {
-  if (records.length === 0)
-    throw new MillraceError('EMPTY_BATCH', 'A record batch needs at least one record.')
-  let latest = -1
-  for (const { timestamp } of records) {
-    if (!Number.isSafeInteger(timestamp) || timestamp < -1) {
-      const message = `The timestamp ${timestamp} cannot be written. Give whole milliseconds since 1970.`
-      throw new MillraceError('BAD_TIMESTAMP', message)
-    }
-    latest = Math.max(latest, timestamp)
-  }
-  return latest
-}
-
-/** The records, behind room for the header. */
-function encodeRecords(records: OutputRecord[]): Buffer {
-  const baseTimestamp = records[0]!.timestamp
-  const sizes = records.map((record, index) => recordSize(record, record.timestamp - baseTimestamp, index))
-  const bytes = Buffer.allocUnsafe(sizes.reduce((sum, size) => sum + varintSize(size) + size, HEADER_SIZE))
-  let at = HEADER_SIZE
-  for (let index = 0; index < records.length; index++) {
-    const { key, value, timestamp, headers = NO_HEADERS } = records[index]!
-    at = writeVarint(bytes, at, sizes[index]!)
-    bytes[at++] = 0
-    at = writeVarint(bytes, at, timestamp - baseTimestamp)
-    at = writeVarint(bytes, at, index)
-    at = writeField(bytes, at, key)
-    at = writeField(bytes, at, value)
-    at = writeVarint(bytes, at, headers.length)
-    for (const header of headers) {
-      at = writeField(bytes, at, Buffer.from(header.key))
-      at = writeField(bytes, at, header.value)
-    }
-  }
-  return bytes
-}
-
-function recordSize(record: OutputRecord, timestampDelta: number, offsetDelta: number): number {
-  const { key, value, headers = NO_HEADERS } = record
-  let size = 1 + varintSize(timestampDelta) + varintSize(offsetDelta) + varintSize(headers.length)
-  for (const header of headers) size += fieldSize(Buffer.from(header.key)) + fieldSize(header.value)
-  return size + fieldSize(key) + fieldSize(value)
-}
-
-function fieldSize(field: Buffer | null): number {
-  return field === null ? 1 : varintSize(field.length) + field.length
-}
-
-function writeField(bytes: Buffer, at: number, field: Buffer | null): number {
-  if (field === null) return writeVarint(bytes, at, -1)
-  const start = writeVarint(bytes, at, field.length)
-  bytes.set(field, start)
-  return start + field.length
-}
-
-function varintSize(value: number): number {
-  const magnitude = value < 0 ? -value - 1 : value
-  let size = 1
-  for (let limit = 64; magnitude >= limit; limit *= 128) size++
-  return size
-}
-
-/** Zigzag, by arithmetic and with the sign kept apart, so that it is exact up to 2^53 and not just 2^31. */
-function writeVarint(bytes: Buffer, start: number, value: number): number {
-  const magnitude = value < 0 ? -value - 1 : value
-  let at = start
-  let byte = ((magnitude & 0x3f) << 1) | (value < 0 ? 1 : 0)
-  for (let rest = Math.floor(magnitude / 64); rest > 0; rest = Math.floor(rest / 128)) {
-    bytes[at++] = byte | 0x80
-    byte = rest & 0x7f
-  }
-  bytes[at] = byte
-  return at + 1
+/** Puts a producer in a batch's header, and renews the checksum. */
+export function signBatch(batch: Buffer, producer: Producer): void {
+  const others = batch.readInt16BE(FIELD.attributes) & ~ATTRIBUTE.transactional
+  batch.writeInt16BE(others | (producer.transactional ? ATTRIBUTE.transactional : 0), FIELD.attributes)
+  batch.writeBigInt64BE(producer.id, FIELD.producerId)
+  batch.writeInt16BE(producer.epoch, FIELD.producerEpoch)
+  batch.writeInt32BE(producer.sequence, FIELD.baseSequence)
+  batch.writeUInt32BE(crc32c(batch.subarray(FIELD.attributes)), FIELD.crc)
 }
