@@ -1,94 +1,98 @@
-import { appendFileSync, openSync, readSync } from 'node:fs'
-import { join } from 'node:path'
+import type { Clock } from '../engine/ports/clock.ts'
 import type { Bounds, Inbox, Log, ReadRequest, Subscription, Topic } from '../engine/ports/log.ts'
 import { MillraceError } from '../error.ts'
-import { encodeBatch, type OutputRecord } from '../kafka/record-batch/encode.ts'
-import { readBatch } from '../kafka/record-batch/read.ts'
+import type { OutputRecord } from '../kafka/record-batch/encode.ts'
+import { BATCH_BYTES, Partition, sizeOf } from './partition.ts'
+import type { Shelf } from './shelf.ts'
 
-const BATCH_BYTES = 256 * 1024
-const RECORD_BYTES = 16
-
-interface TopicFile {
-  descriptor: number
-  /** Where each batch is in the file, and the offset after it. */
-  batches: { position: number; size: number; nextOffset: number }[]
+interface Reader {
+  partition: Partition
+  inbox: Inbox
+  /** Where its next fetch starts. */
+  offset: number
+  hasFetched: boolean
 }
 
-/** Topics as files of record batches. Each has one partition, so a file's order is kept, and is loaded before it is read. */
+/** Topics inside this process. All that is written to them is committed, and nothing is deleted. */
 export class EmbeddedLog implements Log {
-  readonly #folder: string
-  readonly #topics = new Map<string, TopicFile>()
+  readonly #clock: Clock
+  readonly #shelf: Shelf
+  readonly #topics = new Map<string, Partition[]>()
+  readonly #readers = new Set<Reader>()
+  #isFetchDue = false
 
-  constructor(folder: string) {
-    this.#folder = folder
+  constructor(clock: Clock, shelf: Shelf) {
+    this.#clock = clock
+    this.#shelf = shelf
   }
 
-  /** Adds records to a topic, stamped with the present time, and returns how many there were. */
+  /** Creates a topic unless it exists, and gives its partitions. */
+  ensure(name: string, partitions: number): readonly Partition[] {
+    const create = (): Partition => new Partition(this.#shelf, () => this.#fetchSoon())
+    if (!this.#topics.has(name)) this.#topics.set(name, Array.from({ length: partitions }, create))
+    return this.partitions(name)
+  }
+
+  partitions(name: string): readonly Partition[] {
+    const partitions = this.#topics.get(name)
+    if (partitions === undefined)
+      throw new MillraceError('TOPIC_MISSING', `topic ${name} has not been loaded`)
+    return partitions
+  }
+
+  /** Adds records to a topic of one partition, stamped with the present time, and returns how many there were. */
   async append(name: string, records: AsyncIterable<Pick<OutputRecord, 'key' | 'value'>>): Promise<number> {
-    const topic = this.#topics.get(name) ?? {
-      descriptor: openSync(join(this.#folder, `topic-${this.#topics.size}.log`), 'a+'),
-      batches: [],
-    }
-    this.#topics.set(name, topic)
-    const first = endOf(topic)
-    const timestamp = Date.now()
-    let batch: OutputRecord[] = []
+    const partition = this.ensure(name, 1)[0]!
+    const first = partition.end
+    const timestamp = Math.floor(this.#clock.now())
+    const batch: OutputRecord[] = []
     let bytes = 0
     for await (const { key, value } of records) {
-      batch.push({ key, value, timestamp })
-      bytes += RECORD_BYTES + (key?.length ?? 0) + (value?.length ?? 0)
+      const record = { key, value, timestamp }
+      batch.push(record)
+      bytes += sizeOf(record)
       if (bytes < BATCH_BYTES) continue
-      write(topic, batch)
-      batch = []
+      partition.append(batch.splice(0))
       bytes = 0
     }
-    if (batch.length > 0) write(topic, batch)
-    return endOf(topic) - first
+    partition.append(batch)
+    return partition.end - first
   }
 
   async describe(name: string): Promise<Topic> {
-    if (!this.#topics.has(name)) {
-      throw new MillraceError('TOPIC_MISSING', `topic ${name} has not been loaded`)
-    }
-    return { name, cluster: 'embedded', id: name, partitions: 1 }
+    return { name, cluster: 'embedded', id: name, partitions: this.partitions(name).length }
   }
 
   async bounds({ name }: Topic): Promise<Bounds[]> {
-    return [{ start: 0, end: endOf(this.#topics.get(name)!) }]
+    return this.partitions(name).map(({ end }) => ({ start: 0, end }))
   }
 
-  read(request: ReadRequest, inbox: Inbox): Subscription {
-    const topic = this.#topics.get(request.topic.name)!
-    const unread = topic.batches.values().filter(({ nextOffset }) => nextOffset > request.offset)
-    let closed = false
-    const push = (): void => {
-      while (!closed && inbox.hasRoom()) {
-        const { value: next } = unread.next()
-        if (next === undefined) return
-        const bytes = Buffer.allocUnsafe(next.size)
-        readSync(topic.descriptor, bytes, 0, next.size, next.position)
-        inbox.push([readBatch(bytes)], next.nextOffset, endOf(topic))
-      }
-    }
-    setImmediate(push)
-    return {
-      wake: () => setImmediate(push),
-      close: () => {
-        closed = true
-      },
-    }
+  read({ topic, partition, offset }: ReadRequest, inbox: Inbox): Subscription {
+    const reader = { partition: this.partitions(topic.name)[partition]!, inbox, offset, hasFetched: false }
+    this.#readers.add(reader)
+    this.#fetchSoon()
+    return { wake: () => this.#fetchSoon(), close: () => void this.#readers.delete(reader) }
+  }
+
+  /** One fetch serves all readers, so a task learns at one moment of all that was written to its inputs. */
+  #fetchSoon(): void {
+    if (this.#isFetchDue) return
+    this.#isFetchDue = true
+    void this.#clock.yield().then(() => {
+      this.#isFetchDue = false
+      for (const reader of this.#readers) fetchFor(reader)
+    })
   }
 }
 
-function endOf(topic: TopicFile): number {
-  return topic.batches.at(-1)?.nextOffset ?? 0
-}
-
-function write(topic: TopicFile, records: OutputRecord[]): void {
-  const baseOffset = endOf(topic)
-  const bytes = encodeBatch(records, { baseOffset })
-  const last = topic.batches.at(-1)
-  appendFileSync(topic.descriptor, bytes)
-  const position = last === undefined ? 0 : last.position + last.size
-  topic.batches.push({ position, size: bytes.length, nextOffset: baseOffset + records.length })
+function fetchFor(reader: Reader): void {
+  const { partition, inbox } = reader
+  while (reader.offset < partition.end && inbox.hasRoom()) {
+    const batch = partition.batchAt(reader.offset)
+    reader.offset = batch.nextOffset
+    reader.hasFetched = true
+    inbox.push([batch], batch.nextOffset, partition.end)
+  }
+  if (!reader.hasFetched) inbox.push([], reader.offset, partition.end)
+  reader.hasFetched = true
 }

@@ -11,7 +11,7 @@ export class EmbeddedDatabase implements Database {
 
   static async open(): Promise<EmbeddedDatabase> {
     const pglite = await PGlite.create({
-      parsers: { [types.INT8]: Number, [types.BYTEA]: (hex) => Buffer.from(hex.slice(2), 'hex') },
+      parsers: { [types.BYTEA]: (hex) => Buffer.from(hex.slice(2), 'hex') },
     })
     await pglite.exec("set timezone = 'UTC'")
     // PGlite would turn each parameter into text by its type, and Millrace has encoded them already.

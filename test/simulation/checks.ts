@@ -1,7 +1,6 @@
 import type { TaskId } from '../../src/plan/task-id.ts'
 import type { Cluster, Instance } from './cluster.ts'
-import type { Update } from './edges/database.ts'
-import { offsetOf } from './edges/task-record.ts'
+import { offsetOf, type Update } from './edges/database.ts'
 import { difference, type Effects } from './workload/compare.ts'
 import { type Outcome, outcomesOf } from './workload/model.ts'
 

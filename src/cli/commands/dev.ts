@@ -5,6 +5,7 @@ import { readInputFile } from '../../embedded/input-file.ts'
 import { EmbeddedLog } from '../../embedded/log.ts'
 import { LoneGroup } from '../../embedded/lone-group.ts'
 import { EmbeddedDatabase } from '../../embedded/pglite.ts'
+import { fileShelf } from '../../embedded/shelf.ts'
 import type { Logger } from '../../engine/ports/logger.ts'
 import { systemClock } from '../../engine/system-clock.ts'
 import { Worker } from '../../engine/worker.ts'
@@ -30,7 +31,7 @@ export async function dev(module: string, options: DevOptions): Promise<void> {
   for (const signal of ['SIGINT', 'SIGTERM'] as const)
     process.once(signal, () => process.exit(128 + constants.signals[signal]))
 
-  const log = new EmbeddedLog(folder)
+  const log = new EmbeddedLog(systemClock, fileShelf(folder))
   for (const { topic, file, keyField, keyForm } of inputs) {
     const records = await log.append(topic, readInputFile(file, keyField, keyForm))
     logger.info({ topic, records }, 'input loaded')

@@ -1,10 +1,10 @@
-import type { Hold, Registration } from '../../../src/engine/ports/ledger.ts'
+import type { Hold, Registration, TaskRow } from '../../../src/engine/ports/ledger.ts'
 import type { Plan } from '../../../src/plan/plan.ts'
-import { type TaskId, taskId } from '../../../src/plan/task-id.ts'
-import { type CommitId, NO_COMMIT, sequenceOf } from '../../../src/state/commit-id.ts'
+import { parseTaskId, type TaskId } from '../../../src/plan/task-id.ts'
+import { type CommitId, sequenceOf } from '../../../src/state/commit-id.ts'
+import { registerTasks, type TaskRecord } from '../../../src/testing/edges/task-record.ts'
 import type { Effects } from '../workload/compare.ts'
 import type { World } from '../world/world.ts'
-import { offsetOf, type TaskRecord } from './task-record.ts'
 import { Transaction } from './transaction.ts'
 
 /** What a transaction does to one task and to the user's tables. */
@@ -51,15 +51,9 @@ export class Database {
   register(upgrade: (stored: Plan) => Registration): Plan {
     const { plan, start } = upgrade(structuredClone(this.#plan))
     this.#plan = structuredClone(plan)
-    for (const { id, topics, partitions, revision } of plan.stages) {
-      for (let partition = 0; partition < partitions; partition++) {
-        const task = taskId(id, partition)
-        if (this.tasks.has(task)) continue
-        const positions = Object.fromEntries(topics.map((topic) => [topic, start(topic, partition)]))
-        const empty = { commit: NO_COMMIT, state: NO_COMMIT, streamTime: -1, logBytes: 0, snapshot: null }
-        this.tasks.set(task, { row: { task, revision, positions, ...empty }, changelog: [], chunks: [] })
-        this.readers.set(`${topics[0]}/${partition}`, task)
-      }
+    registerTasks(this.tasks, { plan, start })
+    for (const [task, { row }] of this.tasks) {
+      for (const topic in row.positions) this.readers.set(`${topic}/${parseTaskId(task).partition}`, task)
     }
     return plan
   }
@@ -97,4 +91,9 @@ export class Database {
     for (const { before } of lost.toReversed()) this.tasks.set(before.row.task, before)
     if (lost.length > 0) this.#world.count('ledger failover')
   }
+}
+
+/** Each task of the simulation reads one topic. */
+export function offsetOf({ positions }: TaskRow): number {
+  return Object.values(positions)[0]!.offset
 }

@@ -1,15 +1,15 @@
 import type { TaskId } from '../../../src/plan/task-id.ts'
-import { NO_COMMIT } from '../../../src/state/commit-id.ts'
 import type { Disk, Disks } from '../../../src/state/disk.ts'
+import { emptyFolder, type Folder } from '../../../src/testing/edges/memory-disk.ts'
 import type { Process } from '../world/process.ts'
 import type { World } from '../world/world.ts'
-import { FakeDisk, type Folder } from './disk.ts'
+import { FakeDisk } from './disk.ts'
 
 /** The files of one slot. They outlast its processes. */
 export type Volume = Map<TaskId, Folder>
 
 export function copyVolume(volume: Volume): Volume {
-  const copy = ({ marker, entries }: Folder): Folder => ({ marker, entries: new Map(entries) })
+  const copy = ({ marker, entries }: Folder): Folder => ({ marker, entries: entries.clone() })
   return new Map(volume.entries().map(([task, folder]) => [task, copy(folder)]))
 }
 
@@ -35,10 +35,7 @@ export class FakeDisks implements Disks {
 
   async open(task: TaskId): Promise<Disk> {
     await this.#whileClosed(task)
-    const folder = this.#volume.get(task) ?? {
-      marker: { at: NO_COMMIT, reach: NO_COMMIT },
-      entries: new Map(),
-    }
+    const folder = this.#volume.get(task) ?? emptyFolder()
     const disk = new FakeDisk(this.#world, this.#process, folder)
     this.#volume.set(task, folder)
     this.#disks.set(task, disk)

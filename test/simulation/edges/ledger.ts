@@ -16,13 +16,20 @@ import {
 import { MillraceError, Trouble } from '../../../src/error.ts'
 import type { Plan } from '../../../src/plan/plan.ts'
 import type { TaskId } from '../../../src/plan/task-id.ts'
-import { type CommitId, commitAfter, sequenceOf } from '../../../src/state/commit-id.ts'
+import type { CommitId } from '../../../src/state/commit-id.ts'
+import {
+  changesBetween,
+  chunksFrom,
+  copyRow,
+  recordAfter,
+  recordAfterClaim,
+  type TaskRecord,
+} from '../../../src/testing/edges/task-record.ts'
 import type { Process } from '../world/process.ts'
 import type { World } from '../world/world.ts'
 import type { Database, Update } from './database.ts'
 import { Link } from './link.ts'
 import { type FakeRow, type FakeRows, FakeSink } from './sink.ts'
-import { copyRow, recordAfter, type TaskRecord } from './task-record.ts'
 import type { Transaction } from './transaction.ts'
 
 // The timeouts and the connection counts are those of the Postgres ledger.
@@ -79,10 +86,9 @@ export class FakeLedger implements Ledger {
   claim(task: TaskId, revision: number, random: string): Promise<TaskRow | undefined> {
     return this.#withTaskLock(task, (transaction) => {
       const before = this.#record(task)
-      if (before.row.revision !== revision) return undefined
-      const row = { ...before.row, commit: commitAfter(before.row.commit, random) }
-      transaction.updates.push({ before, after: { ...before, row }, writes: [], deadLetters: [] })
-      return copyRow(row)
+      const after = recordAfterClaim(before, revision, random)
+      if (after) transaction.updates.push({ before, after, writes: [], deadLetters: [] })
+      return after && copyRow(after.row)
     })
   }
 
@@ -113,19 +119,11 @@ export class FakeLedger implements Ledger {
   }
 
   changes(task: TaskId, after: number, until: number): Promise<Changes[]> {
-    const isWanted = ({ commit }: Changes): boolean =>
-      sequenceOf(commit) > after && sequenceOf(commit) <= until
-    return this.#query(() => this.#page(this.#record(task).changelog.filter(isWanted), 200))
+    return this.#query(() => this.#page(changesBetween(this.#record(task), after, until), 200))
   }
 
   chunks(task: TaskId, snapshot: CommitId, firstChunk: number): Promise<Buffer[]> {
-    return this.#query(() => {
-      const rest = this.#record(task).chunks.filter(
-        (each) => each.snapshot === snapshot && each.index >= firstChunk,
-      )
-      const consecutive = rest.filter(({ index }, at) => index === firstChunk + at)
-      return this.#page(consecutive, 8).map(({ entries }) => entries)
-    })
+    return this.#query(() => this.#page(chunksFrom(this.#record(task), snapshot, firstChunk), 8))
   }
 
   #record(task: TaskId): TaskRecord {

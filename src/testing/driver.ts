@@ -1,0 +1,174 @@
+import type { Topology } from '../dsl/graph.ts'
+import { EmbeddedLog } from '../embedded/log.ts'
+import { memoryShelf } from '../embedded/shelf.ts'
+import { partitionOf } from '../engine/partition-of.ts'
+import type { DeadLetter } from '../engine/ports/ledger.ts'
+import { Span } from '../state/span.ts'
+import { Crew } from './crew.ts'
+import { MemoryLedger } from './edges/memory-ledger.ts'
+import { TestClock } from './edges/test-clock.ts'
+import type { Row } from './edges/write-buffer.ts'
+import {
+  type DriverOptions,
+  epochOf,
+  invalidInput,
+  millisecondsOf,
+  partitionsOf,
+  type RestartOptions,
+  requireKnown,
+} from './options.ts'
+import { encodeRecord, type TestRecord } from './records.ts'
+import { storeContents } from './store-contents.ts'
+import { inputsOf } from './topics.ts'
+
+const START = Date.UTC(2030, 0)
+/** Routine work gets a turn this long after a commit, and then each time that the quiet has doubled. */
+const FIRST_STRIDE_MS = 1000
+
+/** Runs a topology on the real engine with no servers. `testDriver` makes one. */
+export class TestDriver implements AsyncDisposable {
+  readonly #clock: TestClock
+  readonly #log: EmbeddedLog
+  readonly #ledger: MemoryLedger
+  readonly #crew: Crew
+  #topology: Topology
+  #options: DriverOptions
+  #isClosed = false
+
+  constructor(topology: Topology, options: DriverOptions) {
+    const known = ['partitions', 'now', 'workers', 'settings', 'awaitCalls', 'patience']
+    requireKnown(options, known, 'the options of testDriver')
+    this.#topology = topology
+    this.#options = options
+    this.#clock = new TestClock(epochOf(options.now ?? START, 'now'))
+    this.#ledger = new MemoryLedger(this.#clock)
+    this.#log = new EmbeddedLog(this.#clock, memoryShelf)
+    this.#crew = new Crew({ clock: this.#clock, log: this.#log, ledger: this.#ledger })
+    this.#start()
+  }
+
+  /** The clock's time, in epoch milliseconds. */
+  get now(): number {
+    return Math.floor(this.#clock.now())
+  }
+
+  /** Writes records to an input topic, and resolves once they have gone through every stage. */
+  async send(topic: string, records: TestRecord | readonly TestRecord[]): Promise<void> {
+    await this.queue(topic, records)
+    await this.settle()
+  }
+
+  /** Writes records and leaves them unread, as a backlog for the next `send`, `settle` or `advance`. */
+  async queue(topic: string, records: TestRecord | readonly TestRecord[]): Promise<void> {
+    const formats = pick(inputsOf(this.#topology), topic, 'reads no topic')
+    const partitions = this.#log.partitions(topic)
+    const placed = []
+    for (const record of [records].flat()) {
+      const encoded = await encodeRecord(formats, record, this.now)
+      const number =
+        record.partition ?? (encoded.key === null ? 0 : partitionOf(new Span(encoded.key), partitions.length))
+      const partition = partitions[number]
+      if (partition === undefined) {
+        throw invalidInput(`${topic} has no partition ${number}: give testDriver more partitions`)
+      }
+      placed.push({ partition, encoded })
+    }
+    for (const [partition, own] of Map.groupBy(placed, (each) => each.partition)) {
+      partition.append(own.map(({ encoded }) => encoded))
+    }
+  }
+
+  /** Resolves once nothing more can happen unless time passes. Rejects with whatever stops or pauses a worker. */
+  async settle(): Promise<void> {
+    if (this.#isClosed) throw invalidInput('the test driver is closed')
+    await this.#crew.run()
+  }
+
+  /** Lets time pass, such as `'5m'`. Each timer fires at its own moment on the way. */
+  async advance(duration: string): Promise<void> {
+    const clock = this.#clock
+    const end = clock.now() + millisecondsOf(duration, 'the time to advance')
+    await this.settle()
+    for (let stride = FIRST_STRIDE_MS; clock.now() < end; ) {
+      const { commits } = this.#ledger
+      clock.moveTo(Math.min(end, clock.nextAt, clock.now() + stride))
+      await this.settle()
+      stride = commits === this.#ledger.commits ? 2 * stride : FIRST_STRIDE_MS
+    }
+  }
+
+  /** A table's rows: upserted ones in key order, and inserted ones in the order of their commits. */
+  rows<R = Row>(table: string): R[] {
+    return pick(this.#ledger.tables, table, 'writes no table').rows as R[]
+  }
+
+  /** The committed keys and values of a stateful step, over all partitions. */
+  store<K = unknown, V = unknown>(name: string): Map<K, V> {
+    const { plan, tasks } = this.#ledger
+    const stores = plan.stages.flatMap(({ id, stores }) =>
+      stores.map((store) => [store.name, { stage: id, id: store.id }] as const),
+    )
+    return storeContents(tasks, pick(new Map(stores), name, 'has no store')) as Map<K, V>
+  }
+
+  /** Every dead letter so far, with its record's bytes. */
+  deadLetters(): DeadLetter[] {
+    return [...this.#ledger.deadLetters]
+  }
+
+  /** Stops the workers, and starts new ones on the same topics and tables. It also ends a failure. */
+  async restart(options: RestartOptions = {}): Promise<void> {
+    requireKnown(options, ['loseDisk', 'topology', 'workers', 'settings'], 'the options of restart')
+    if (this.#isClosed) throw invalidInput('the test driver is closed')
+    const { loseDisk, topology = this.#topology, ...changes } = options
+    if (topology.id !== this.#topology.id) {
+      throw invalidInput(
+        `${topology.id} is another application than ${this.#topology.id}: give it its own driver`,
+      )
+    }
+    await this.#crew.stop()
+    if (loseDisk) this.#crew.loseDisks()
+    this.#topology = topology
+    this.#options = { ...this.#options, ...changes }
+    this.#start()
+    await this.settle()
+  }
+
+  /** Stops the workers. Results can still be read. */
+  async close(): Promise<void> {
+    this.#isClosed = true
+    await this.#crew.stop()
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close()
+  }
+
+  #start(): void {
+    for (const topic of inputsOf(this.#topology).keys())
+      this.#log.ensure(topic, partitionsOf(this.#options, topic))
+    this.#crew.start(this.#topology, this.#options)
+  }
+}
+
+/**
+ * Starts a topology on empty topics and tables in memory, with a clock that stands still.
+ *
+ * @example
+ * await using driver = await testDriver(app, { partitions: 3 })
+ * await driver.send('orders', { key: 'ann', value: { cents: 250 } })
+ * expect(driver.rows('totals')).toEqual([{ customer_id: 'ann', cents: 250 }])
+ */
+export async function testDriver(topology: Topology, options: DriverOptions = {}): Promise<TestDriver> {
+  if (topology?.kind !== 'millrace.topology') throw invalidInput('testDriver needs the result of topology()')
+  const driver = new TestDriver(topology, options)
+  await driver.settle()
+  return driver
+}
+
+function pick<T>(known: Map<string, T>, name: string, lack: string): T {
+  const found = known.get(name)
+  if (found !== undefined) return found
+  const others = known.size === 0 ? '' : `, but it has ${[...known.keys()].join(', ')}`
+  throw invalidInput(`the topology ${lack} ${name}${others}`)
+}

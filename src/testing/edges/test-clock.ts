@@ -1,0 +1,81 @@
+import type { Clock } from '../../engine/ports/clock.ts'
+
+interface Timer {
+  at: number
+  action: () => void
+}
+
+/** Its multiples are spread evenly between whole numbers. */
+const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2
+
+/** A clock that stands still until it is moved, and whose timers and yields run only when it is told to. */
+export class TestClock implements Clock {
+  /** Its timers do not stop the clock on its way: they run late. */
+  readonly routine: Clock
+  readonly #exact = new Set<Timer>()
+  readonly #routine = new Set<Timer>()
+  readonly #yielded: (() => void)[] = []
+  #now: number
+  #draws = 0
+
+  constructor(now: number) {
+    this.#now = now
+    this.routine = {
+      now: () => this.now(),
+      after: (ms, action) => this.#set(this.#routine, ms, action),
+      yield: () => this.yield(),
+      random: () => this.random(),
+    }
+  }
+
+  /** When the next timer that is not routine is due. */
+  get nextAt(): number {
+    return earliest(this.#exact)?.at ?? Infinity
+  }
+
+  now(): number {
+    return this.#now
+  }
+
+  after(ms: number, action: () => void): () => void {
+    return this.#set(this.#exact, ms, action)
+  }
+
+  yield(): Promise<void> {
+    return new Promise((resolve) => this.#yielded.push(resolve))
+  }
+
+  random(): number {
+    return (++this.#draws * GOLDEN_RATIO) % 1
+  }
+
+  moveTo(time: number): void {
+    this.#now = Math.max(this.#now, time)
+  }
+
+  /** Ends one yield, or else runs one timer that is due. Returns false if there is neither. */
+  step(): boolean {
+    const action = this.#yielded.shift() ?? this.#takeDue(this.#exact) ?? this.#takeDue(this.#routine)
+    action?.()
+    return action !== undefined
+  }
+
+  #set(timers: Set<Timer>, ms: number, action: () => void): () => void {
+    const timer = { at: this.#now + ms, action }
+    timers.add(timer)
+    return () => void timers.delete(timer)
+  }
+
+  #takeDue(timers: Set<Timer>): (() => void) | undefined {
+    const timer = earliest(timers)
+    if (timer === undefined || timer.at > this.#now) return undefined
+    timers.delete(timer)
+    return timer.action
+  }
+}
+
+function earliest(timers: Set<Timer>): Timer | undefined {
+  let first: Timer | undefined
+  for (const timer of timers) if (first === undefined || timer.at < first.at) first = timer
+  return first
+}
