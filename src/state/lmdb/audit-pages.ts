@@ -14,11 +14,12 @@ const WORD = 8
 /**
  * Throws unless each page of an LMDB folder has at most one use. No read shows a live page that is also on the
  * list of free ones. A later write would take it, and its keys would then be missing with no error.
+ * Gives the number of entries in each leaf, in key order.
  */
-export function verifyPages(folder: string): void {
+export function verifyPages(folder: string): number[] {
   const descriptor = openSync(join(folder, 'data.mdb'), 'r')
   try {
-    new PageCensus(descriptor).take()
+    return new PageCensus(descriptor).take()
   } finally {
     closeSync(descriptor)
   }
@@ -39,9 +40,9 @@ class PageCensus {
     this.#used = new Uint8Array(word(this.#meta, META.lastPage) + 1).fill(1, 0, META_PAGES)
   }
 
-  take(): void {
+  take(): number[] {
     const hasOverflow = word(this.#meta, META.mainTree + TREE.overflowPages) > 0
-    this.#walk(META.mainTree, hasOverflow ? (node) => this.#useOverflow(node) : undefined)
+    const leaves = this.#walk(META.mainTree, hasOverflow ? (node) => this.#useOverflow(node) : undefined)
     let previous = 0
     this.#walk(META.freeTree, (node) => {
       const transaction = word(node, NODE.header)
@@ -50,27 +51,29 @@ class PageCensus {
       previous = transaction
       this.#useFreeList(this.#valueOf(node))
     })
+    return leaves.map((page) => nodeCount(this.#read(page * this.#pageSize, PAGE.header)))
   }
 
-  /** Without `visit`, leaves are counted and not read. */
-  #walk(tree: number, visit: ((node: Buffer) => void) | undefined): void {
+  /** Gives the leaves. Without `visit`, they are not read. */
+  #walk(tree: number, visit: ((node: Buffer) => void) | undefined): number[] {
+    const leaves: number[] = []
     const descend = (page: number, depth: number): void => {
       this.#use(page, 1)
+      if (depth === 1) leaves.push(page)
       // In place of a size and flags, a node of an upper page has the number of its child.
       if (depth > 1) for (const node of this.#nodesOf(page)) descend(node.readUIntLE(0, 6), depth - 1)
       else if (visit) for (const node of this.#nodesOf(page)) visit(node)
     }
     const depth = this.#meta.readUInt16LE(tree + TREE.depth)
     if (depth > 0) descend(word(this.#meta, tree + TREE.root), depth)
+    return leaves
   }
 
   /** In key order. Each reaches up to the one that lies after it in the page. */
   #nodesOf(page: number): Buffer[] {
     const bytes = this.#read(page * this.#pageSize, this.#pageSize)
     const body = bytes.subarray(PAGE.header)
-    const starts = Array.from({ length: bytes.readUInt16LE(PAGE.pointersEnd) / 2 }, (_, i) =>
-      body.readUInt16LE(2 * i),
-    )
+    const starts = Array.from({ length: nodeCount(bytes) }, (_, i) => body.readUInt16LE(2 * i))
     const ends = new Map(starts.toSorted((a, b) => a - b).map((start, i, sorted) => [start, sorted[i + 1]]))
     return starts.map((start) => body.subarray(start, ends.get(start)))
   }
@@ -116,6 +119,10 @@ class PageCensus {
     assert(readSync(this.#descriptor, bytes, 0, length, position) === length, 'the file is cut short')
     return bytes
   }
+}
+
+function nodeCount(page: Buffer): number {
+  return page.readUInt16LE(PAGE.pointersEnd) / 2
 }
 
 function word(bytes: Buffer, at: number): number {

@@ -6,6 +6,7 @@ import type { Disk, Marker } from '../disk.ts'
 import { EntryReader, writeEntry } from '../entries.ts'
 import { storeStart } from '../key.ts'
 import { compareSpans, copySpan, Span } from '../span.ts'
+import { verifyPages } from './audit-pages.ts'
 import { storedValue, unwrapStored, writeStoredKey } from './stored-entry.ts'
 
 /** Store ids start at 1, so the marker sorts before every entry and never spoils an append. */
@@ -109,19 +110,25 @@ export class LmdbDisk implements Disk {
    * On a damaged file this may kill the process.
    */
   verify(): void {
+    // This comes first, as the write below may take a page that is wrongly free.
+    const leaves = verifyPages(this.#folder).values()
     const key = new Span(Buffer.alloc(1024))
     key.end = 0
     let count = 0
+    let leafEnd = 0
     for (const _ of this.#db.getRange({ start: asKey(MARKER_KEY), end: asKey(storeStart(MAX_STORE)) })) {
       if (compareSpans(key, this.#key) >= 0) throw new Error('keys are out of order')
       key.end = copySpan(this.#key, key, 0)
       unwrapStored(this.#key, this.#value)
+      const isFirst = count++ === leafEnd
+      if (isFirst) leafEnd += leaves.next().value ?? 0
+      if (count < leafEnd && !isFirst) continue
       // A scan reads no key of the tree's upper pages, and a wrong one there hides entries from lookups.
+      // Those only compare, so where a leaf's first and last keys are found, all between them are.
       const whole = this.#key.bytes === this.#value.bytes ? this.#key : key
       if (this.#db.getBinaryFast(asKey(whole)) === undefined) throw new Error('an entry cannot be looked up')
-      count++
     }
-    if (count !== (this.#db.getStats() as { entryCount: number }).entryCount)
+    if (count !== leafEnd || count !== (this.#db.getStats() as { entryCount: number }).entryCount)
       throw new Error('entries are missing')
     if (count === 0) return
     // Only a write reads the list of free pages.

@@ -75,6 +75,25 @@ test('an append out of order is refused whole', () =>
     expect(disk.marker.at).toBe('0.0')
   }))
 
+test.each([-1, 1])('a key of an upper page that is off by %i is found by a check', (shift) =>
+  withFreshDisk(async (disk, folder) => {
+    const keys = Array.from({ length: 2000 }, (_, i) => `\0\x01key-${10_000 + i}`)
+    disk.write(runOf(keys.map((key) => [key, 'value'])), MARKER, true)
+    disk.verify()
+    await disk.close()
+    const file = join(folder, 'data.mdb')
+    const bytes = readFileSync(file)
+    // A leaf has each key before its value. Upper pages have the first key of each leaf alone.
+    const upper = [...bytes.toString('latin1').matchAll(/key-1\d\d\d[1-8](?!value)/g)]
+    for (const { 0: key, index } of upper) if (key === upper[0][0]) bytes[index + key.length - 1] += shift
+    writeFileSync(file, bytes)
+    const damaged = new LmdbDisk(folder)
+    expect(keys.filter((key) => damaged.get(spanOf(key)) === undefined)).toHaveLength(1)
+    expect(() => damaged.verify()).toThrow('cannot be looked up')
+    await damaged.close()
+  }),
+)
+
 test.each([
   ['a value', 'key', 'target'],
   ['a large value', 'key', `${'v'.repeat(100_000)}target`],
