@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module'
-import { Command } from 'commander'
+import { Command, Option } from 'commander'
 import { addOptions } from './add-options.ts'
 import { exit, exitWith } from './exit.ts'
 import { count } from './option-values.ts'
@@ -8,6 +8,7 @@ import {
   GROUP_OPTIONS,
   KAFKA_OPTIONS,
   type OptionSpec,
+  OUTBOX_OPTIONS,
   POSTGRES_OPTIONS,
   SPOOL_KEY_OPTIONS,
   SPOOL_OPTIONS,
@@ -44,6 +45,7 @@ command(
   POSTGRES_OPTIONS,
   GROUP_OPTIONS,
   SPOOL_OPTIONS,
+  OUTBOX_OPTIONS,
   ENGINE_OPTIONS,
   PRESSURE_OPTIONS,
 )
@@ -81,14 +83,22 @@ command(
 command(
   program,
   'accept',
-  'Go on after a topic lost records, was created anew or grew',
+  'Go on after a topic lost records, was created anew or grew, or after output is in doubt',
   KAFKA_OPTIONS,
   POSTGRES_OPTIONS,
   { stateDir: GROUP_OPTIONS.stateDir },
 )
-  .requiredOption('--topic <name>', 'The topic that a halt has named')
+  .option('--topic <name>', 'The topic that a halt has named')
+  .addOption(
+    new Option('--output', 'Publish the outbox, though Kafka may hold some of it').conflicts('topic'),
+  )
   .option('--dry-run', 'Only show what would be accepted', false)
-  .action(async (module, options) => (await import('./commands/accept.ts')).accept(module, options))
+  .action(async (module, options) => {
+    if (options.output) return (await import('./commands/accept-output.ts')).acceptOutput(module, options)
+    if (options.topic === undefined)
+      program.error("error: required option '--topic <name>' or '--output' not specified")
+    return (await import('./commands/accept.ts')).accept(module, options)
+  })
 
 command(
   program,

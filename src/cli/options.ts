@@ -135,6 +135,17 @@ export const SPOOL_OPTIONS = {
   ...SPOOL_KEY_OPTIONS,
 } satisfies Record<string, OptionSpec>
 
+export const OUTBOX_OPTIONS = {
+  outboxLimit: {
+    variable: 'MILLRACE_OUTBOX_LIMIT',
+    value: 'size',
+    parse: size('4KB', '1GB'),
+    default: '64MB',
+    about:
+      'Kafka output that a worker may have waiting to be published. Its tasks pause at their share of it',
+  },
+} satisfies Record<string, OptionSpec>
+
 export const ENGINE_OPTIONS = {
   commitAge: {
     variable: 'MILLRACE_COMMIT_AGE',
@@ -185,6 +196,7 @@ export type KafkaOptions = Values<typeof KAFKA_OPTIONS>
 export type GroupOptions = Values<typeof GROUP_OPTIONS>
 export type SpoolKeyOptions = Values<typeof SPOOL_KEY_OPTIONS>
 export type SpoolOptions = Values<typeof SPOOL_OPTIONS>
+export type OutboxOptions = Values<typeof OUTBOX_OPTIONS>
 export type EngineOptions = Values<typeof ENGINE_OPTIONS>
 
 export function flagOf(name: string): string {

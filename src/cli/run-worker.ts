@@ -6,7 +6,9 @@ import { systemClock } from '../engine/system-clock.ts'
 import { Worker } from '../engine/worker.ts'
 import type { KafkaSettings } from '../kafka/settings.ts'
 import { KafkaThread } from '../kafka/thread/kafka-thread.ts'
+import { Outbox } from '../outbox/outbox.ts'
 import { PostgresLedger } from '../postgres/ledger/ledger.ts'
+import { PostgresOutbox } from '../postgres/ledger/outbox.ts'
 import { Pool, type PostgresSettings } from '../postgres/pool.ts'
 import { SpooledLog } from '../spool/spooled-log.ts'
 import { Slot } from '../state/lmdb/slot.ts'
@@ -53,7 +55,9 @@ export async function runWorker(
       clock,
       logger,
     })
-    const edges = { log: spool, spool, group: kafka.group, ledger, disks: slot, clock, logger }
+    const store = new PostgresOutbox(topology.id, database)
+    const outlet = new Outbox({ store, log: kafka.output, clock, limitBytes: options.outboxLimit })
+    const edges = { log: spool, spool, outlet, group: kafka.group, ledger, disks: slot, clock, logger }
     const worker = new Worker(topology, edges, settings)
     onStopSignal(() => worker.stop())
     await worker.run().finally(() => spool.close())

@@ -12,17 +12,19 @@ const REQUEST_TIMEOUT_MS = 10_000
 /** The connections for short requests, one to each broker. Nothing here retries after a failure. */
 export class Cluster {
   private readonly settings: KafkaSettings
+  private readonly requestTimeoutMs: number
   private readonly brokers = new Map<string, Broker>()
   private discovered: string[] = []
   private lastGood: string | undefined
   private closed = false
 
-  constructor(settings: KafkaSettings) {
+  constructor(settings: KafkaSettings, requestTimeoutMs: number = REQUEST_TIMEOUT_MS) {
+    this.requestTimeoutMs = requestTimeoutMs
     this.settings = settings
   }
 
   broker(address: string): Broker {
-    const broker = this.brokers.get(address) ?? new Broker(this.settings, address, REQUEST_TIMEOUT_MS)
+    const broker = this.brokers.get(address) ?? new Broker(this.settings, address, this.requestTimeoutMs)
     this.brokers.set(address, broker)
     if (this.closed) broker.close()
     return broker

@@ -7,10 +7,10 @@ export function errorName(code: number): string {
 }
 
 /** The error for a code that Kafka gave about `subject`: `Unreachable` where it passes by itself. */
-export function refusal(code: number, subject: string): MillraceError {
+export function refusal(code: number, subject: string, rights = 'Read'): MillraceError {
   const name = errorName(code)
   if (name.endsWith('_AUTHORIZATION_FAILED')) {
-    const message = `Kafka denies access to ${subject} (${name}). Grant this principal an ACL with Read on it.`
+    const message = `Kafka denies access to ${subject} (${name}). Grant this principal an ACL with ${rights} on it.`
     return new MillraceError('KAFKA_DENIED', message)
   }
   if (protocolErrors[name]?.canRetry) {

@@ -40,7 +40,7 @@ export async function readMetadata(broker: Broker, names: string[]): Promise<Met
       const message = `No topic can be named "${name}". Use up to 249 letters, digits, dots, dashes and underscores.`
       return new MillraceError('TOPIC_MISSING', message)
     }
-    if (answer.errorCode !== 0) return refusal(answer.errorCode, `the topic "${name}"`)
+    if (answer.errorCode !== 0) return refusal(answer.errorCode, `the topic "${name}"`, 'Read or Write')
     const leaders = new Map<number, Leader>()
     for (const { partitionIndex, leaderId, leaderEpoch } of answer.partitions) {
       const address = brokers.get(leaderId)

@@ -8,7 +8,7 @@ import type { OutboxStore, OutputLog } from './ports.ts'
 import { Sweeper } from './sweeper.ts'
 import { type PublisherHost, TaskPublisher } from './task-publisher.ts'
 
-export interface OutboxOptions {
+export interface OutboxParts {
   store: OutboxStore
   log: OutputLog
   clock: Clock
@@ -22,7 +22,7 @@ export class Outbox implements Outlet {
   readonly #destinations: Destinations
   readonly #publishers = new Set<TaskPublisher>()
 
-  constructor({ store, log, clock, limitBytes }: OutboxOptions) {
+  constructor({ store, log, clock, limitBytes }: OutboxParts) {
     this.#destinations = new Destinations(log, clock)
     this.#host = {
       store,

@@ -32,7 +32,8 @@ export interface PublisherHost {
  * those before it and goes on from the marker. So a commit is published once, whoever tries, and however late.
  */
 export class TaskPublisher implements Publisher {
-  isFull = false
+  /** Also until the ledger has said what waits, and while the marker is disputed. */
+  isFull = true
   isDrained = false
   readonly #task: TaskId
   readonly #events: PublisherEvents
@@ -46,6 +47,7 @@ export class TaskPublisher implements Publisher {
   #marker = NO_COMMIT
   #failures = 0
   #isSurveyed = false
+  #isDisputed = false
   #isSweeping = false
   #isClosed = false
 
@@ -74,7 +76,7 @@ export class TaskPublisher implements Publisher {
 
   /** Works out `isFull` and `isDrained` anew. */
   update(): void {
-    const isFull = this.#backlog.bytes >= this.#host.share()
+    const isFull = !this.#isSurveyed || this.#isDisputed || this.#backlog.bytes >= this.#host.share()
     const isDrained = this.#isSurveyed && this.#backlog.isEmpty
     if (this.#isClosed || (isFull === this.isFull && isDrained === this.isDrained)) return
     this.isFull = isFull
@@ -106,6 +108,7 @@ export class TaskPublisher implements Publisher {
     if (survey.claimed > this.#first || sequenceOf(survey.commit) < confirmed) throw new Fenced([this.#task])
     this.#backlog.adopt(survey.waiting, confirmed)
     this.#isSurveyed = true
+    this.#isDisputed = survey.standing === 'disputed'
     this.update()
     return survey
   }
@@ -122,7 +125,9 @@ export class TaskPublisher implements Publisher {
     }
     if (producer.marker !== point) await producer.publish([], point)
     if (survey.standing !== 'sound') await store.setStanding(this.#task, 'sound')
+    this.#isDisputed = false
     this.#published(point)
+    this.update()
   }
 
   async #publishNext(producer: Producer): Promise<void> {

@@ -1,7 +1,14 @@
 import type { Topology } from '../../dsl/graph.ts'
 import { loadTopology } from '../load-topology.ts'
 import { createLogger } from '../logger.ts'
-import type { EngineOptions, GroupOptions, KafkaOptions, PostgresOptions, SpoolOptions } from '../options.ts'
+import type {
+  EngineOptions,
+  GroupOptions,
+  KafkaOptions,
+  OutboxOptions,
+  PostgresOptions,
+  SpoolOptions,
+} from '../options.ts'
 import type { PressureOptions } from '../pressure-options.ts'
 import { pressureSettings } from '../pressure-settings.ts'
 import { engineSettings, kafkaSettings, postgresSettings } from '../settings.ts'
@@ -11,6 +18,7 @@ export type RunOptions = KafkaOptions &
   PostgresOptions &
   GroupOptions &
   SpoolOptions &
+  OutboxOptions &
   PressureOptions &
   EngineOptions & { untilCaughtUp: boolean }
 

@@ -1,17 +1,16 @@
 import * as kafka from '@platformatic/kafka'
 import type { MirroredOffset } from '../../engine/ports/group.ts'
-import { addressOf, Broker, type Versions } from '../broker.ts'
+import { Broker, type Versions } from '../broker.ts'
 import { Cluster } from '../cluster.ts'
 import { errorName, refusal } from '../error-code.ts'
+import { findCoordinator } from '../find-coordinator.ts'
 import type { GroupOptions } from './options.ts'
 import { PROTOCOL_NAME, PROTOCOL_TYPE } from './protocol.ts'
 
-const FIND = [kafka.findCoordinatorV6.api, kafka.findCoordinatorV5.api, kafka.findCoordinatorV4.api]
 const JOIN = [kafka.joinGroupV9.api, kafka.joinGroupV8.api, kafka.joinGroupV7.api]
 const LEAVE = [kafka.leaveGroupV5.api, kafka.leaveGroupV4.api]
 const COMMIT = [kafka.offsetCommitV9.api, kafka.offsetCommitV8.api]
 const FETCH_OFFSETS = [kafka.offsetFetchV9.api, kafka.offsetFetchV8.api]
-const GROUP_KEY = 0
 const MOVED = new Set(['NOT_COORDINATOR', 'COORDINATOR_NOT_AVAILABLE'])
 
 /** A member in a generation. Kafka's "none" is an empty member id and generation -1. */
@@ -146,11 +145,8 @@ export class Coordinator {
     return errorCode
   }
 
-  private async find(): Promise<string> {
-    const found = await this.cluster.askAny((broker) => broker.call(FIND, GROUP_KEY, [this.options.groupId]))
-    const coordinator = found.coordinators[0]!
-    if (coordinator.errorCode !== 0) throw this.refusal(coordinator.errorCode)
-    return addressOf(coordinator)
+  private find(): Promise<string> {
+    return findCoordinator(this.cluster, 'group', this.options.groupId, (code) => this.refusal(code))
   }
 
   private brokerFor(lane: Lane, address: string): Broker {

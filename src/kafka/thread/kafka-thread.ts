@@ -3,17 +3,19 @@ import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads'
 import type { Group } from '../../engine/ports/group.ts'
 import type { Log } from '../../engine/ports/log.ts'
 import type { Logger } from '../../engine/ports/logger.ts'
+import type { OutputLog } from '../../outbox/ports.ts'
 import type { GroupOptions } from '../group/options.ts'
 import { connect } from './channel.ts'
 import { GroupProxy } from './group-proxy.ts'
 import { LogProxy } from './log-proxy.ts'
+import { OutputProxy } from './output-proxy.ts'
 
 // The compiler rewrites the extensions of imports, but not this one.
 const PROGRAM = new URL(`./program${extname(import.meta.filename)}`, import.meta.url)
 
 export interface ThreadData {
   options: GroupOptions
-  ports: Record<'log' | 'group' | 'logger', MessagePort>
+  ports: Record<'log' | 'group' | 'output' | 'logger', MessagePort>
 }
 
 /**
@@ -23,12 +25,23 @@ export interface ThreadData {
 export class KafkaThread {
   readonly log: Log
   readonly group: Group
+  readonly output: OutputLog
   readonly #thread: Worker
 
   /** Nothing connects before the first call. */
   constructor(options: GroupOptions, logger: Logger) {
-    const channels = { log: new MessageChannel(), group: new MessageChannel(), logger: new MessageChannel() }
-    const ports = { log: channels.log.port2, group: channels.group.port2, logger: channels.logger.port2 }
+    const channels = {
+      log: new MessageChannel(),
+      group: new MessageChannel(),
+      output: new MessageChannel(),
+      logger: new MessageChannel(),
+    }
+    const ports = {
+      log: channels.log.port2,
+      group: channels.group.port2,
+      output: channels.output.port2,
+      logger: channels.logger.port2,
+    }
     this.#thread = new Worker(PROGRAM, {
       name: 'millrace-kafka',
       workerData: { options, ports } satisfies ThreadData,
@@ -39,6 +52,7 @@ export class KafkaThread {
     })
     this.log = new LogProxy(channels.log.port1)
     this.group = new GroupProxy(channels.group.port1)
+    this.output = new OutputProxy(channels.output.port1)
     connect(channels.logger.port1, logger)
   }
 

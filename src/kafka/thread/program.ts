@@ -6,9 +6,11 @@ import { connect } from './channel.ts'
 import { GroupHost } from './group-host.ts'
 import type { ThreadData } from './kafka-thread.ts'
 import { LogHost } from './log-host.ts'
+import { OutputHost } from './output-host.ts'
 
 const { options, ports } = workerData as ThreadData
 const logger: Logger = connect<Logger>(ports.logger, {})
 
 new LogHost(ports.log, new KafkaLog(options.settings, logger))
 new GroupHost(ports.group, options, logger)
+new OutputHost(ports.output, options.settings, options.groupId)

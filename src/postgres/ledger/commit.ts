@@ -6,6 +6,7 @@ import { untraced, writeRows } from '../sink/write-rows.ts'
 import type { Database } from '../sql.ts'
 import { sendState } from './changelog.ts'
 import { sendDeadLetters } from './dead-letters.ts'
+import { sendOutput } from './outbox.ts'
 import { sendFence } from './task-rows.ts'
 import { transactionSettings } from './transaction-settings.ts'
 
@@ -25,6 +26,7 @@ export async function commit(
       const rejected = await writeRows(pipeline, batches, terms)
       if (rejected.length > 0) terms.vet(rejected)
       sendState(pipeline, application, batches)
+      sendOutput(pipeline, application, batches)
       sendDeadLetters(pipeline, application, batches.flatMap((batch) => batch.deadLetters).concat(rejected))
       await pipeline.drain()
       isCommitting = true

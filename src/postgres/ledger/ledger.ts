@@ -21,13 +21,15 @@ import type { Database } from '../sql.ts'
 import { readChanges, readChunks } from './changelog.ts'
 import { commit } from './commit.ts'
 import { readHolds, recordFlood } from './holds.ts'
+import { readUnpublished } from './outbox.ts'
 import { registerPlan } from './plans.ts'
 import { migrate } from './schema.ts'
 import { withTaskLock } from './task-lock.ts'
 import { nextCommitSql, OF_TASK, readRow, readRows, TASK_ROW, taskKey } from './task-rows.ts'
 import { transactionSettings } from './transaction-settings.ts'
 
-const CLAIM = `update millrace.tasks set commit_id = ${nextCommitSql('$5')}, committed_at = now()
+const CLAIM = `update millrace.tasks set commit_id = ${nextCommitSql('$5')}, committed_at = now(),
+  claim_seq = split_part(commit_id, '.', 1)::bigint + 1
   where ${OF_TASK} and revision = $4 returning ${TASK_ROW}`
 
 const PROBE = 'update millrace.plans set application = application where application = $1'
@@ -98,6 +100,10 @@ export class PostgresLedger implements Ledger {
       await transaction.query(PROBE, [this.#application])
     })
     return explained('probe the server', write)
+  }
+
+  unpublished(): Promise<{ task: TaskId; seq: number }[]> {
+    return explained('read the outbox', readUnpublished(this.#database, this.#application))
   }
 
   holds(): Promise<Hold[]> {

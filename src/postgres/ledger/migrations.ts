@@ -1,4 +1,5 @@
 import { FOUNDATION } from './migrations/foundation.ts'
+import { OUTBOX } from './migrations/outbox.ts'
 
 /** Millrace's own tables. Migration N is at index N - 1. One that has been released never changes. */
-export const MIGRATIONS: string[] = [FOUNDATION]
+export const MIGRATIONS: string[] = [FOUNDATION, OUTBOX]
