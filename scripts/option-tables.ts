@@ -6,6 +6,7 @@ import {
   GROUP_OPTIONS,
   KAFKA_OPTIONS,
   type OptionSpec,
+  OUTBOX_OPTIONS,
   POSTGRES_OPTIONS,
   SPOOL_OPTIONS,
 } from '../src/cli/options.ts'
@@ -20,6 +21,7 @@ const TABLES: Record<string, Record<string, OptionSpec>> = {
   POSTGRES_OPTIONS,
   GROUP_OPTIONS,
   SPOOL_OPTIONS,
+  OUTBOX_OPTIONS,
   ENGINE_OPTIONS,
   PRESSURE_OPTIONS,
 }
