@@ -34,7 +34,7 @@ export interface Drained extends Steady {
   peakBytes: number
 }
 
-/** Measures a worker that has just been started, until the whole backlog is visible in Postgres. */
+/** Measures a worker that has just been started, until the whole backlog is visible in its result. */
 export async function drain(trial: Trial, worker: Daemon, backlog: Backlog): Promise<Drained> {
   const startedAt = now()
   const program = new Usage(worker.pid)

@@ -1,4 +1,4 @@
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import type { Daemon } from '../test/support/daemon.ts'
 import type { Trial } from './trial.ts'
 
@@ -6,13 +6,15 @@ export const APPLICATION = 'customer-totals'
 
 const ROOT = join(import.meta.dirname, '..')
 
-/** Runs the example topology as a user would, on default settings. Its state goes in the trial's folder `disk`. */
+/** Runs the trial's job as a user would, on default settings. Its state goes in the trial's folder `disk`. */
 export function startMillrace(trial: Trial, flags: string[] = [], disk = 'state'): Daemon {
   const { nodeFlags, workerFlags } = trial.options
-  const run = [join(ROOT, 'bin/millrace.js'), 'run', join(ROOT, 'topologies/customer-totals.ts')]
+  const run = [join(ROOT, 'bin/millrace.js'), 'run', join(ROOT, trial.job.module)]
   const args = [...nodeFlags, ...run, '--state-dir', join(trial.dir, disk), ...flags, ...workerFlags]
   return trial.spawn(process.execPath, args, {
     KAFKA_BROKERS: trial.servers.kafka.brokers.join(),
     DATABASE_URL: trial.url,
+    APPLICATION: basename(trial.dir),
+    OUTPUT_TOPIC: trial.topic,
   })
 }

@@ -3,15 +3,14 @@ import type { Daemon } from '../test/support/daemon.ts'
 import { javaCommand } from '../test/support/java.ts'
 import { createTopic } from '../test/support/kafka-topic.ts'
 import { javaHome, jdkVersion } from '../test/support/tools.ts'
+import { JAVA_SOURCES } from './java-sources.ts'
 import { PARTITIONS } from './servers.ts'
 import type { Trial } from './trial.ts'
-
-const SOURCES = ['StreamsTotals', 'TotalsSink'].map((name) => join(import.meta.dirname, `java/${name}.java`))
 
 const TUNED = {
   'processing.guarantee': 'exactly_once_v2',
   'statestore.cache.max.bytes': 512 << 20,
-  'rocksdb.config.setter': 'StreamsTotals$LargeBlockCache',
+  'rocksdb.config.setter': 'StreamsMain$LargeBlockCache',
   'consumer.max.poll.records': 10_000,
   'consumer.receive.buffer.bytes': -1,
   'producer.batch.size': 256 << 10,
@@ -33,16 +32,18 @@ export function streamsApplication(trial: Trial): string {
   return basename(trial.dir)
 }
 
-/** Creates the output topic, once for each trial. */
+/** Creates the topic that feeds the sink, once for each trial. */
 export async function prepareStreams(trial: Trial): Promise<void> {
-  await createTopic(trial.servers.kafka.brokers, { name: outputTopic(trial), partitions: PARTITIONS })
+  if (trial.job.result.isTable)
+    await createTopic(trial.servers.kafka.brokers, { name: trial.topic, partitions: PARTITIONS })
 }
 
 /** Runs the job on Kafka Streams, exactly once, on the newest JDK of this machine. */
 export async function startStreams(trial: Trial, settings: StreamsSettings): Promise<Daemon> {
   const { host, pathname } = new URL(trial.url)
   const config = {
-    'job.output': outputTopic(trial),
+    'job.class': trial.job.javaClass,
+    'job.output': trial.topic,
     'job.jdbc': `jdbc:postgresql://${host}${pathname}?user=postgres`,
     'job.store': trial.options.streamsStore ?? settings.store,
     'job.sinks': settings.sinks,
@@ -56,9 +57,5 @@ export async function startStreams(trial: Trial, settings: StreamsSettings): Pro
   const args = [...Object.entries(config).map((pair) => pair.join('=')), ...trial.options.streamsConfig]
   const jvmFlags = ['-Xms3g', '-Xmx3g', '-XX:+UseParallelGC', '-XX:+UseTransparentHugePages']
   if (jdkVersion(await javaHome()) >= 25) jvmFlags.push('-XX:+UseCompactObjectHeaders')
-  return trial.spawn(...(await javaCommand('StreamsTotals', args, { sources: SOURCES, jvmFlags })))
-}
-
-function outputTopic(trial: Trial): string {
-  return `${streamsApplication(trial)}-output`
+  return trial.spawn(...(await javaCommand('StreamsMain', args, { sources: JAVA_SOURCES, jvmFlags })))
 }

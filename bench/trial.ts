@@ -1,10 +1,12 @@
 import { deepStrictEqual } from 'node:assert'
 import { mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import { Daemon } from '../test/support/daemon.ts'
 import { eventually } from '../test/support/eventually.ts'
 import { query } from '../test/support/query.ts'
+import type { Job, Place } from './job.ts'
+import { TOTALS } from './jobs/totals.ts'
 import { Observer } from './observer.ts'
 import type { Options } from './options.ts'
 import type { Recount } from './order-writer.ts'
@@ -12,17 +14,14 @@ import { PARTITIONS, type Servers } from './servers.ts'
 
 const LONGEST_WAIT_MS = 15 * 60_000
 
-const TABLE = 'create table customer_totals (customer_id text primary key, orders bigint, cents bigint)'
-const RECOUNT = `
-  select count(*)::int as rows,
-    sum(('x' || left(md5(concat_ws(':', customer_id, orders, cents)), 15))::bit(60)::bigint)::text as digest
-  from customer_totals`
-
 /** One side's run: a fresh database, a folder for state, the workers, and an observer of their results. */
 export class Trial implements AsyncDisposable {
   readonly servers: Servers
   readonly options: Options
+  readonly job: Job
   readonly url: string
+  /** For the job's Kafka output. */
+  readonly topic: string
   readonly dir: string
   readonly observer: Observer
   readonly #workers: Daemon[] = []
@@ -31,19 +30,29 @@ export class Trial implements AsyncDisposable {
   static async start(
     servers: Servers,
     options: Options,
-    { partitions = PARTITIONS, pollMs = 20 } = {},
+    { job = TOTALS, partitions = PARTITIONS, pollMs = 20 } = {},
   ): Promise<Trial> {
     const url = await servers.postgres.createDatabase()
-    await query(url, TABLE)
-    await query(url, 'checkpoint')
     const dir = await mkdtemp(join(tmpdir(), 'millrace-bench-'))
-    return new Trial(servers, options, url, dir, await Observer.start(url, partitions, pollMs))
+    const place = { brokers: servers.kafka.brokers, url, topic: `${basename(dir)}-output` }
+    const watch = await job.result.open(place, partitions)
+    await query(url, 'checkpoint')
+    return new Trial(servers, options, job, place, dir, new Observer(watch, partitions, pollMs))
   }
 
-  private constructor(servers: Servers, options: Options, url: string, dir: string, observer: Observer) {
+  private constructor(
+    servers: Servers,
+    options: Options,
+    job: Job,
+    place: Place,
+    dir: string,
+    observer: Observer,
+  ) {
     this.servers = servers
     this.options = options
-    this.url = url
+    this.job = job
+    this.url = place.url
+    this.topic = place.topic
     this.dir = dir
     this.observer = observer
   }
@@ -75,11 +84,15 @@ export class Trial implements AsyncDisposable {
     return this.until(() => this.observer.hasReached(ends))
   }
 
-  /** Throws unless the table equals the recount. */
-  async verify(expected: Recount): Promise<void> {
+  /** What the job's table or topic holds now. */
+  digest(): Promise<Recount> {
     this.#failed.signal.throwIfAborted()
-    const [found] = await query<Recount>(this.url, RECOUNT)
-    deepStrictEqual(found, expected)
+    return this.job.result.digest({ brokers: this.servers.kafka.brokers, url: this.url, topic: this.topic })
+  }
+
+  /** Throws unless the result equals the recount. */
+  async verify(expected: Recount): Promise<void> {
+    deepStrictEqual(await this.digest(), expected)
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

@@ -20,7 +20,7 @@ import org.apache.kafka.common.utils.Utils;
 
 /**
  * Writes seeded orders to the topic "orders" and keeps a plain recount of them. Each line of standard
- * input is a command, and is answered by a line of JSON.
+ * input is a command, and is answered by a line of JSON. A record's timestamp is its order's "placedAt".
  *
  * <p>Among the orders go markers: orders of the customer "marker-P" on partition P, whose cents are the
  * number of records since the last one. So that customer's total says how far P has been committed.
@@ -115,7 +115,7 @@ public final class OrderWriter {
     return Arrays.toString(written);
   }
 
-  /** The number of rows, and the sum of the first 60 bits of each row's MD5. */
+  /** The number of rows, and the sum of the first 60 bits of the MD5 of each, as Postgres prints it. */
   private String recount() throws Exception {
     var md5 = MessageDigest.getInstance("MD5");
     long rows = 0;
@@ -125,8 +125,8 @@ public final class OrderWriter {
       if (partition < 0 && orders[i] == 0) continue;
       String row =
           partition < 0
-              ? customer(i) + ":" + orders[i] + ":" + cents[i]
-              : "marker-" + partition + ":" + markers[partition] + ":" + marked[partition];
+              ? "(" + customer(i) + "," + orders[i] + "," + cents[i] + ")"
+              : "(marker-" + partition + "," + markers[partition] + "," + marked[partition] + ")";
       sum = sum.add(BigInteger.valueOf(ByteBuffer.wrap(md5.digest(row.getBytes(UTF_8))).getLong() >>> 4));
       rows++;
     }
@@ -173,7 +173,8 @@ public final class OrderWriter {
         .append("\",\"country\":\"").append(pick(COUNTRIES))
         .append("\",\"channel\":\"").append(pick(CHANNELS))
         .append("\"}");
-    producer.send(new ProducerRecord<>("orders", partition, key, json.toString().getBytes(UTF_8)), (sent, error) -> {
+    byte[] value = json.toString().getBytes(UTF_8);
+    producer.send(new ProducerRecord<>("orders", partition, orderTime, key, value), (sent, error) -> {
       if (error == null) return;
       error.printStackTrace();
       Runtime.getRuntime().halt(1);

@@ -1,8 +1,8 @@
 import { withBacklog } from '../backlog.ts'
 import type { Options } from '../options.ts'
+import { onMillrace } from '../race.ts'
 import { fixed, megabytes, printTable, progress, short } from '../report.ts'
 import { Trial } from '../trial.ts'
-import { onMillrace } from './throughput.ts'
 
 /** Millrace's peak anonymous memory while it creates every key and then updates keys at random. */
 export async function memory(options: Options): Promise<void> {

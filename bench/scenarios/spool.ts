@@ -7,12 +7,12 @@ import { now } from '../clock.ts'
 import type { Drained } from '../drain.ts'
 import { APPLICATION, startMillrace } from '../millrace-side.ts'
 import type { Options } from '../options.ts'
+import { onMillrace } from '../race.ts'
 import { fixed, megabytes, printTable, progress, short } from '../report.ts'
 import { PARTITIONS } from '../servers.ts'
 import { slope, sum } from '../statistics.ts'
 import { Trial } from '../trial.ts'
 import { Usage } from '../usage.ts'
-import { onMillrace } from './throughput.ts'
 
 /** A little over 2 GB. */
 const RECORDS = 10_000_000

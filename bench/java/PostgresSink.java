@@ -2,24 +2,21 @@ import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
-import org.apache.kafka.common.serialization.StringDeserializer;
 
 /**
  * Carries its share of Kafka Streams' output into Postgres. It reads all that is committed, keeps the last
- * total of each key, and upserts those as sorted arrays. A total may be written twice with no harm.
+ * value of each key, and writes those as sorted arrays. A row may be written twice with no harm.
  */
-record TotalsSink(String brokers, String topic, String jdbcUrl, int share, int shares) implements Runnable {
+record PostgresSink<K>(Table<K> table, String brokers, String topic, String jdbcUrl, int share, int shares)
+    implements Runnable {
   private static final int MOST_KEYS = 500_000;
-  private static final String UPSERT = """
-      insert into customer_totals select * from unnest(?::text[], ?::bigint[], ?::bigint[])
-      on conflict (customer_id) do update set orders = excluded.orders, cents = excluded.cents""";
 
   @Override
   public void run() {
@@ -32,23 +29,24 @@ record TotalsSink(String brokers, String topic, String jdbcUrl, int share, int s
         "max.poll.records", 100_000,
         "max.partition.fetch.bytes", 8 << 20,
         "receive.buffer.bytes", -1);
-    try (var consumer = new KafkaConsumer<>(config, new StringDeserializer(), new ByteArrayDeserializer());
+    try (var consumer = new KafkaConsumer<>(config, table.key(), new ByteArrayDeserializer());
         var postgres = DriverManager.getConnection(jdbcUrl);
-        var upsert = postgres.prepareStatement(UPSERT)) {
+        var upsert = postgres.prepareStatement(table.upsertSql());
+        var delete = postgres.prepareStatement(table.deleteSql())) {
       List<TopicPartition> partitions = consumer.partitionsFor(topic).stream()
           .filter(info -> info.partition() % shares == share)
           .map(info -> new TopicPartition(topic, info.partition()))
           .toList();
       consumer.assign(partitions);
       while (true) {
-        Map<String, byte[]> latest = new HashMap<>();
+        Map<K, byte[]> latest = new HashMap<>();
         var wait = Duration.ofSeconds(1);
         do {
           for (var record : consumer.poll(wait)) latest.put(record.key(), record.value());
           wait = Duration.ofMillis(1);
         } while (latest.size() < MOST_KEYS && partitions.stream().anyMatch(p -> consumer.currentLag(p).orElse(0) > 0));
         if (latest.isEmpty()) continue;
-        write(upsert, latest);
+        write(upsert, delete, latest);
         consumer.commitAsync();
       }
     } catch (SQLException error) {
@@ -56,19 +54,27 @@ record TotalsSink(String brokers, String topic, String jdbcUrl, int share, int s
     }
   }
 
-  private static void write(PreparedStatement upsert, Map<String, byte[]> latest) throws SQLException {
-    String[] keys = latest.keySet().toArray(String[]::new);
-    Arrays.sort(keys);
-    long[] orders = new long[keys.length];
-    long[] cents = new long[keys.length];
-    for (int i = 0; i < keys.length; i++) {
-      var total = StreamsTotals.Total.of(latest.get(keys[i]));
-      orders[i] = total.orders();
-      cents[i] = total.cents();
+  private void write(PreparedStatement upsert, PreparedStatement delete, Map<K, byte[]> latest) throws SQLException {
+    var rows = new ArrayList<>(latest.entrySet());
+    rows.sort(Map.Entry.comparingByKey(table.order()));
+    List<K> kept = new ArrayList<>(rows.size());
+    List<byte[]> values = new ArrayList<>(rows.size());
+    List<K> deleted = new ArrayList<>();
+    for (var row : rows) {
+      (row.getValue() == null ? deleted : kept).add(row.getKey());
+      if (row.getValue() != null) values.add(row.getValue());
     }
-    upsert.setObject(1, keys);
-    upsert.setObject(2, orders);
-    upsert.setObject(3, cents);
+    if (!deleted.isEmpty()) {
+      bind(delete, 1, table.keys(), deleted);
+      delete.executeUpdate();
+    }
+    bind(upsert, 1, table.keys(), kept);
+    bind(upsert, 1 + table.keys().size(), table.values(), values);
     upsert.executeUpdate();
+  }
+
+  private static <T> void bind(PreparedStatement statement, int first, List<Table.Column<T>> columns, List<T> rows)
+      throws SQLException {
+    for (var column : columns) statement.setObject(first++, column.array().apply(rows));
   }
 }

@@ -1,0 +1,97 @@
+import { eventually } from '../test/support/eventually.ts'
+import { type Backlog, type BacklogShape, warmUp, withBacklog } from './backlog.ts'
+import { COMMIT_AGE_MS, type Drained, drain } from './drain.ts'
+import type { Job } from './job.ts'
+import { startMillrace } from './millrace-side.ts'
+import type { Options } from './options.ts'
+import type { Recount } from './order-writer.ts'
+import { fixed, megabytes, printTable, progress, short } from './report.ts'
+import { SIDE_NAMES, type Side } from './sides.ts'
+import { prepareStreams, startStreams } from './streams-side.ts'
+import { Trial } from './trial.ts'
+
+const SETTLE_MS = 30_000
+
+/**
+ * Works off a backlog on each side, `workers` Millrace workers against as many stream threads, and prints the
+ * figures. Both must end on the job's recount, or if it has none, on the same result.
+ */
+export async function race(options: Options, job: Job, shape: BacklogShape, workers = 1): Promise<void> {
+  await withBacklog(options, shape, async (servers, backlog) => {
+    await job.prepare?.(servers.kafka.brokers, shape)
+    const results = new Map<Side, Drained>()
+    let expected = job.recount?.(backlog)
+    const check = expected
+      ? 'Results equal the recount'
+      : options.sides.length > 1
+        ? 'Both sides have the same result'
+        : 'Unchecked'
+    // Millrace goes first, as it alone says when it has finished.
+    for (const side of options.sides.toSorted()) {
+      progress(`Running ${SIDE_NAMES[side]}`)
+      await warmUp(servers)
+      await using trial = await Trial.start(servers, options, { job })
+      results.set(
+        side,
+        await { millrace: onMillrace, streams: onStreams }[side](trial, backlog, workers, expected),
+      )
+      if (!expected) expected = await trial.digest()
+      else if (side === 'millrace') await trial.verify(expected)
+    }
+    const size = `${short(shape.records)} records, ${short(shape.keys)} keys (${short(expected!.rows)} rows)`
+    const scale = workers === 1 ? 'one worker or stream thread' : `${workers} workers or stream threads`
+    printTable(`${job.title}: ${size}, ${scale}. ${check}.`, rows(results))
+  })
+}
+
+/** Runs Millrace until it has caught up and exited. */
+export async function onMillrace(trial: Trial, backlog: Backlog, workers: number): Promise<Drained> {
+  const worker = startMillrace(trial, [
+    '--until-caught-up',
+    ...(workers > 1 ? ['--workers', `${workers}`] : []),
+  ])
+  const drained = await drain(trial, worker, backlog)
+  await worker.exited
+  return drained
+}
+
+async function onStreams(
+  trial: Trial,
+  backlog: Backlog,
+  threads: number,
+  expected?: Recount,
+): Promise<Drained> {
+  await prepareStreams(trial)
+  const config = {
+    'commit.interval.ms': COMMIT_AGE_MS,
+    'producer.transaction.timeout.ms': 60_000,
+    ...trial.job.streamsConfig,
+  }
+  const worker = await startStreams(trial, { threads, sinks: threads, store: 'memory', config })
+  const drained = await drain(trial, worker, backlog)
+  // Behind a repartition, other rows may come after the last marker.
+  if (expected) await eventually(() => trial.verify(expected), { timeoutMs: SETTLE_MS, intervalMs: 1000 })
+  await worker.stop()
+  return drained
+}
+
+function rows(results: Map<Side, Drained>): Record<string, string>[] {
+  const { millrace, streams } = Object.fromEntries(results)
+  const columns: [name: string, figure: keyof Drained, format: (value: number) => string][] = [
+    ['records/s', 'rate', fixed],
+    ['CPU µs/record', 'program', (value) => fixed(value, 2)],
+    ['in Postgres', 'postgres', (value) => fixed(value, 2)],
+    ['in Kafka', 'kafka', (value) => fixed(value, 2)],
+    ['peak MB', 'peakBytes', megabytes],
+    ['start to end, s', 'seconds', (value) => fixed(value, 1)],
+  ]
+  const table = [...results].map(([side, result]) => [
+    ['', SIDE_NAMES[side]],
+    ...columns.map(([name, figure, format]) => [name, format(result[figure])]),
+  ])
+  if (millrace && streams) {
+    const ratios = columns.map(([name, figure]) => [name, fixed(millrace[figure] / streams[figure], 2)])
+    table.push([['', 'Millrace / Kafka Streams'], ...ratios])
+  }
+  return table.map(Object.fromEntries)
+}
