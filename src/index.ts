@@ -13,9 +13,17 @@ export {
   asBigInt,
   asDecimal,
   asInstant,
+  asJson,
   type Conversion,
   type InstantOptions,
 } from './formats/conversions.ts'
+export type { Change } from './formats/debezium/change.ts'
+export {
+  type DebeziumKeyOptions,
+  type DebeziumOptions,
+  debezium,
+  debeziumKey,
+} from './formats/debezium/debezium.ts'
 export { Decimal } from './formats/decimal.ts'
 export type { Integer } from './formats/exact-integer.ts'
 export type { Format } from './formats/format.ts'

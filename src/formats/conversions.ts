@@ -2,7 +2,9 @@ import { MillraceError } from '../error.ts'
 import { base64Bytes } from './base64.ts'
 import { Decimal, isDecimal } from './decimal.ts'
 import { type EpochUnit, fromEpoch, isCount, UNIT_DIGITS } from './epoch.ts'
+import { invalidFormat } from './format-options.ts'
 import { Instant, invalidTime, isInstant } from './instant.ts'
+import { parseJson } from './parse-json.ts'
 import { isRecord } from './print-json.ts'
 import { invalidDecimal, readUnscaled } from './unscaled.ts'
 import { zoneOffset } from './zone-offset.ts'
@@ -32,7 +34,7 @@ export function asDecimal({ base64Scale }: { base64Scale?: number } = {}): Conve
 }
 
 /** The decimal that Kafka Connect sends as bytes or base64. */
-export function connectDecimal(unscaled: unknown, scale: unknown): Decimal {
+function connectDecimal(unscaled: unknown, scale: unknown): Decimal {
   const bytes = base64Bytes(unscaled)
   return readUnscaled(bytes, 0, bytes.length, scale)
 }
@@ -70,7 +72,7 @@ export interface InstantOptions {
  */
 export function asInstant({ unit, zone }: InstantOptions = {}): Conversion<Instant> {
   if (unit !== undefined && !Object.hasOwn(UNIT_DIGITS, unit)) {
-    throw new MillraceError('INVALID_FORMAT', "The unit of asInstant() must be 's', 'ms', 'us' or 'ns'.")
+    throw invalidFormat("The unit of asInstant() must be 's', 'ms', 'us' or 'ns'.")
   }
   // A misspelt zone fails here, and not at the first record.
   if (zone !== undefined) zoneOffset(zone, 0)
@@ -86,8 +88,19 @@ export function asInstant({ unit, zone }: InstantOptions = {}): Conversion<Insta
   })
 }
 
+/** Parses text as JSON, rounding no number. Debezium sends a `json` or `jsonb` column as text. */
+export function asJson(): Conversion<unknown> {
+  return conversion((value) => {
+    if (typeof value !== 'string' || !value.isWellFormed()) {
+      throw new MillraceError('INVALID_JSON', 'The value is not JSON text.')
+    }
+    const bytes = Buffer.from(value)
+    return parseJson(bytes, 0, bytes.length)
+  })
+}
+
 /** Zod hands a transform a list of issues. A failure that goes there is reported with its field's name. */
-export function conversion<T>(convert: (value: unknown) => T): Conversion<T> {
+function conversion<T>(convert: (value: unknown) => T): Conversion<T> {
   return (value, context) => {
     try {
       return convert(value)

@@ -6,7 +6,7 @@ export interface LocalTime {
 }
 
 const TIME =
-  /^(\d{4}|[+-]\d{6})-(\d\d)-(\d\d)[T ](\d\d):(\d\d)(?::(\d\d)(?:[.,](\d{1,30}))?)? ?(Z|UTC|[+-][\d:]{2,8})?$/i
+  /^(\d{4}|[+-]\d{4,6})-(\d\d)-(\d\d)[T ](\d\d):(\d\d)(?::(\d\d)(?:[.,](\d{1,30}))?)? ?(Z|UTC|[+-][\d:]{2,8})?$/i
 const OFFSET = /^([+-])([01]\d)(?::?([0-5]\d)(?::([0-5]\d))?)?$/
 /** The calendar repeats after 400 years. */
 const CYCLE_MS = 146_097 * 86_400_000

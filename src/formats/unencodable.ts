@@ -24,6 +24,14 @@ export function expected(wanted: string, value: unknown): Unencodable {
   return new Unencodable(`${wanted} is needed, and it is ${kindOf(value)}`)
 }
 
+/** The error for a property of `object` that its schema has no field for, if there is one. */
+export function unknownField(object: Record<string, unknown>, known: ReadonlySet<string>): unknown {
+  const name = Object.keys(object).find((key) => !known.has(key) && object[key] !== undefined)
+  return name === undefined
+    ? undefined
+    : Unencodable.inside(name, new Unencodable('the schema has no such field'))
+}
+
 function kindOf(value: unknown): string {
   if (value === null || value === undefined) return String(value)
   if (typeof value === 'number' && !Number.isFinite(value)) return String(value)

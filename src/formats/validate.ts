@@ -50,7 +50,7 @@ function settled(schema: StandardSchemaV1, result: Result | Promise<Result>, val
 export function mismatch(issues: readonly StandardSchemaV1.Issue[]): MillraceError {
   const shown = issues.slice(0, ISSUES_SHOWN).map(describe)
   if (issues.length > ISSUES_SHOWN) shown.push(`and ${issues.length - ISSUES_SHOWN} more`)
-  return new MillraceError('SCHEMA_MISMATCH', `The JSON does not match the schema: ${shown.join('; ')}`)
+  return new MillraceError('SCHEMA_MISMATCH', `The payload does not match the schema: ${shown.join('; ')}`)
 }
 
 function describe({ path = [], message }: StandardSchemaV1.Issue): string {
