@@ -29,6 +29,9 @@ const COLUMNS = `
     'hasDefault', a.atthasdef or a.attidentity <> '',
     'generated', a.attgenerated <> '',
     'alwaysIdentity', a.attidentity = 'a',
+    'collation', (
+      select format('%I.%I', n.nspname, l.collname)
+      from pg_collation l join pg_namespace n on n.oid = l.collnamespace where l.oid = a.attcollation),
     'looseCollation', exists (
       select from pg_collation l
       where not l.collisdeterministic and (l.oid = a.attcollation or l.oid in (
@@ -83,6 +86,8 @@ export const CATALOG_QUERY = `
       'insert', has_any_column_privilege(c.oid, 'insert'),
       'update', has_any_column_privilege(c.oid, 'update'),
       'delete', has_table_privilege(c.oid, 'delete')),
+    'role', quote_ident(current_user),
+    'takesCopy', c.relkind in ('r', 'p') and not c.relhasrules and not c.relrowsecurity,
     'filledByTrigger', exists (${FILLED_BY_TRIGGER}),
     'fingerprint', ${fingerprintSql('c.oid')}
   )::text as description

@@ -19,11 +19,17 @@ export interface Table {
   readonly parents: number[]
   /** What the current role may do. A grant on some of the columns counts. */
   readonly can: { select: boolean; insert: boolean; update: boolean; delete: boolean }
+  /** The current role, quoted. */
+  readonly role: string
+  /** Whether COPY does what INSERT would. It passes rules by, and refuses views and row security. */
+  readonly takesCopy: boolean
+  /** Whether it, or one of its partitions, has a BEFORE INSERT row trigger. */
+  readonly filledByTrigger: boolean
   /** Equals the value of `fingerprintSql` for as long as `columns` is right. */
   readonly fingerprint: string
 }
 
-type Description = Omit<Table, 'columns'> & { columns: Attribute[]; filledByTrigger: boolean }
+type Description = Omit<Table, 'columns'> & { columns: Attribute[] }
 
 /** What `to_regclass` raises for text that is no name: bad syntax, too many dots, another database, NUL. */
 const NOT_A_NAME = new Set<unknown>(['42602', '42601', '0A000', '22021'])
@@ -36,10 +42,12 @@ export async function readTable(sql: Sql, name: string): Promise<Table> {
   })
   if (!rows[0]) throw missing(name, await advise(sql, name))
 
-  const { columns, filledByTrigger, ...table }: Description = JSON.parse(rows[0].description)
+  const { columns, ...table }: Description = JSON.parse(rows[0].description)
   return {
     ...table,
-    columns: new Map(columns.map((each) => [each.name, createColumn(table.name, each, filledByTrigger)])),
+    columns: new Map(
+      columns.map((each) => [each.name, createColumn(table.name, each, table.filledByTrigger)]),
+    ),
   }
 }
 

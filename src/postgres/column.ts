@@ -1,3 +1,4 @@
+import type { CopyField } from './columns/copy-field.ts'
 import type { Wire } from './columns/wire.ts'
 
 /** A checked value, in a form that no later change to the user's object can reach. `null` is NULL. */
@@ -10,6 +11,8 @@ export interface Column {
   readonly type: string
   /** NOT NULL, with no default and no identity: a new row must name it. */
   readonly required: boolean
+  /** Declared NOT NULL, itself or by its domain. */
+  readonly notNull: boolean
   /** Whether leaving it out of a new row can give anything but NULL. */
   readonly hasDefault: boolean
   /**
@@ -24,4 +27,8 @@ export interface Column {
   readonly wire: Wire
   /** The SQL that turns an element of that array into a value for the column, with no silent cut. */
   cast(element: string): string
+  /** The same, with the column's collation, so that the result compares as the column does. */
+  comparable(element: string): string
+  /** Missing where only the server can make the type's binary form. */
+  readonly copyField: CopyField | undefined
 }

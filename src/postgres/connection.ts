@@ -3,6 +3,7 @@ import { parse, toClientConfig } from 'pg-connection-string'
 import { MillraceError, messageOf } from '../error.ts'
 import { readSecret } from '../secret.ts'
 import { connectionError, Deposed } from './connection-error.ts'
+import { CopyQuery } from './copy-query.ts'
 import type { Parameter, SqlResult, Transaction } from './sql.ts'
 
 export interface PostgresSettings {
@@ -18,7 +19,9 @@ const SILENCE_MS = 150_000
 const CHECK_MS = 15_000
 
 const types = new pg.TypeOverrides()
-types.setTypeParser(pg.types.builtins.INT8, Number)
+types.setTypeParser(pg.types.builtins.INT8, (text) =>
+  Number.isSafeInteger(Number(text)) ? Number(text) : BigInt(text),
+)
 
 /** One connection to Postgres. Its password and certificates are read when it opens, so they may be rotated. */
 export class Connection implements Transaction {
@@ -59,24 +62,30 @@ export class Connection implements Transaction {
     return this.#broken
   }
 
-  async query<Row>(text: string, values: Parameter[] = []): Promise<SqlResult<Row>> {
-    const { rows, rowCount } = await this.#runWithin(SILENCE_MS, { text, values })
+  async query<Row>(text: string, values?: Parameter[]): Promise<SqlResult<Row>> {
+    // With an empty list, `pg` would fall back on the simple protocol, which takes several statements.
+    const query = { text, values, queryMode: values && 'extended' } as pg.QueryConfig
+    const { rows, rowCount } = await this.#runWithin(SILENCE_MS, () => this.#client.query(query))
     return { rows, count: rowCount ?? 0 }
   }
 
   async script(text: string): Promise<void> {
-    await this.#run({ text })
+    await this.#run(() => this.#client.query(text))
+  }
+
+  async copy(text: string, chunks: Iterable<Buffer>): Promise<void> {
+    await this.#runWithin(SILENCE_MS, () => CopyQuery.run(this.#client, text, chunks))
   }
 
   async commit(): Promise<void> {
-    const { command } = await this.#runWithin(SILENCE_MS, { text: 'commit' })
+    const { command } = await this.#runWithin(SILENCE_MS, () => this.#client.query('commit'))
     if (command !== 'COMMIT')
       throw new MillraceError('POSTGRES_ERROR', 'Postgres rolled the transaction back')
   }
 
   /** Throws, and breaks the connection, unless the server answers soon and takes writes. */
   async check(): Promise<void> {
-    const { rows } = await this.#runWithin(CHECK_MS, { text: 'show transaction_read_only' })
+    const { rows } = await this.#runWithin(CHECK_MS, () => this.#client.query('show transaction_read_only'))
     if (rows[0].transaction_read_only === 'on') throw this.cut(new Deposed(this.#server, 'it is read-only'))
   }
 
@@ -91,7 +100,7 @@ export class Connection implements Transaction {
     return this.#client.end()
   }
 
-  async #runWithin(ms: number, query: pg.QueryConfig): Promise<pg.QueryResult> {
+  async #runWithin<T>(ms: number, query: () => Promise<T>): Promise<T> {
     let isAnswered = false
     const giveUp = (): void => {
       if (!isAnswered) this.cut(new Deposed(this.#server, `no answer in ${ms / 1000} seconds`))
@@ -106,9 +115,9 @@ export class Connection implements Transaction {
     }
   }
 
-  async #run(query: pg.QueryConfig): Promise<pg.QueryResult> {
+  async #run<T>(query: () => Promise<T>): Promise<T> {
     try {
-      return await this.#client.query(query)
+      return await query()
     } catch (error) {
       throw this.#failed(error)
     }

@@ -1,32 +1,42 @@
-import type { Parameter, Sql } from './sql.ts'
+import type { Parameter, Transaction } from './sql.ts'
 
 export interface Statement {
   text: string
   parameters?: Parameter[]
 }
 
+/** `check` sees the result, and may throw. `explain` replaces the statement's own error. */
+export interface Handlers<Row> {
+  check?: (rows: Row[], count: number) => void
+  explain?: ((error: unknown) => unknown) | undefined
+}
+
 /** Sends a transaction's statements without waiting for each, so that it takes a fixed number of round trips. */
 export class Pipeline {
-  readonly #sql: Sql
+  /** For use once the pipeline is drained. */
+  readonly transaction: Transaction
   #sent: Promise<unknown>[] = []
 
-  constructor(sql: Sql) {
-    this.#sql = sql
+  constructor(transaction: Transaction) {
+    this.transaction = transaction
   }
 
-  /** `check` sees the rows, and may throw. `explain` replaces the statement's own error. */
-  send<Row>(
-    { text, parameters }: Statement,
-    handlers: { check?: (rows: Row[]) => void; explain?: (error: unknown) => unknown } = {},
-  ): void {
-    const { check, explain } = handlers
-    const answer = this.#sql.query<Row>(text, parameters).then(
-      ({ rows }) => check?.(rows),
+  send<Row>({ text, parameters }: Statement, { check, explain }: Handlers<Row> = {}): void {
+    const answer = this.transaction.query<Row>(text, parameters).then(
+      ({ rows, count }) => check?.(rows, count),
       (error) => Promise.reject(explain ? explain(error) : error),
     )
     // It is awaited in `drain`, which may come after it has failed.
     answer.catch(() => {})
     this.#sent.push(answer)
+  }
+
+  /** Sends a statement and waits for its rows, which costs a round trip. */
+  async ask<Row>(statement: Statement, explain?: Handlers<Row>['explain']): Promise<Row[]> {
+    let answer: Row[] = []
+    this.send<Row>(statement, { check: (rows) => (answer = rows), explain })
+    await this.drain()
+    return answer
   }
 
   /** Waits for every answer, and throws the first failure: the later ones only follow from it. */

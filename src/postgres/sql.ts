@@ -12,7 +12,7 @@ export type Parameter = string | number | boolean | Buffer | null
 export interface Sql {
   /**
    * Runs one statement. A `Buffer` parameter is sent in the binary format of the parameter's type, and
-   * any other as text. In results, `bigint` columns are numbers and `bytea` columns are `Buffer`s.
+   * any other as text. In results, `bigint` columns are numbers up to 2^53, and `bytea` columns are `Buffer`s.
    * An error from the server has its SQLSTATE in `code`.
    */
   query<Row>(text: string, parameters?: Parameter[]): Promise<SqlResult<Row>>
@@ -22,6 +22,8 @@ export interface Sql {
 export interface Transaction extends Sql {
   /** Runs several statements that have no parameters, for as long as they take. */
   script(text: string): Promise<void>
+  /** Runs a COPY FROM STDIN, while no other statement is under way. An embedded database has none. */
+  copy?(text: string, chunks: Iterable<Buffer>): Promise<void>
 }
 
 /** Trouble with the connection itself is a `MillraceError`, and `Unreachable` if waiting may mend it. */

@@ -1,5 +1,6 @@
 import { MillraceError, Trouble } from '../../error.ts'
 import type { Cell, Column } from '../column.ts'
+import { copyFieldOf } from './copy-field.ts'
 import { Refusal } from './refusal.ts'
 import { type CatalogType, resolveType, withoutDomains } from './resolve-type.ts'
 
@@ -12,6 +13,8 @@ export interface Attribute {
   hasDefault: boolean
   generated: boolean
   alwaysIdentity: boolean
+  /** Qualified and quoted. */
+  collation: string | null
   /** Its collation, or that of a unique index on it, holds some different strings equal. */
   looseCollation: boolean
   chain: CatalogType[]
@@ -52,15 +55,21 @@ export function createColumn(table: string, attribute: Attribute, filledByTrigge
     )
   }
 
+  // An explicit cast to a typmod or a domain would cut text. The assignment to the column raises instead.
+  const cast = (element: string): string => `(${element})${type.via ? `::${type.via}` : ''}::${base.name}`
+
   return {
     name,
     type: attribute.type,
     required: notNull && !hasDefault,
+    notNull: domainNotNull || attribute.notNull,
     hasDefault,
     check: attribute.generated || attribute.alwaysIdentity ? refuseAll : check,
     comparesExactly: type.comparesExactly && !attribute.looseCollation,
     wire: type.wire,
-    // An explicit cast to a typmod or a domain would cut text. The assignment to the column raises instead.
-    cast: (element) => `(${element})${type.via ? `::${type.via}` : ''}::${base.name}`,
+    cast,
+    comparable: (element) =>
+      attribute.collation === null ? cast(element) : `(${cast(element)} collate ${attribute.collation})`,
+    copyField: copyFieldOf(base, type.wire),
   }
 }

@@ -69,6 +69,7 @@ export function withoutDomains(chain: CatalogType[]): CatalogType[] {
   return chain.slice(chain.findIndex((type) => type.kind !== 'd'))
 }
 
-function builtInName(type: CatalogType): string {
+/** Empty for a type that is not built in. */
+export function builtInName(type: CatalogType): string {
   return /^pg_catalog\."?(\w+)/.exec(type.name)?.[1] ?? ''
 }

@@ -1,5 +1,6 @@
+import { isInstant } from '../../formats/instant.ts'
 import type { ColumnType } from './column-type.ts'
-import { readDate } from './date.ts'
+import { microsOf, readDate } from './date.ts'
 import { integerCell } from './integer.ts'
 import {
   CLOCK,
@@ -26,18 +27,18 @@ const SAFE_DAYS = 100_000
 
 /**
  * `timestamp` and, if `zoned`, `timestamptz`. The cell counts microseconds from 2000.
- * A `Date` goes into a `timestamp` as its time in UTC, whatever the zone of the process or the session.
+ * A `Date` or an `Instant` goes into a `timestamp` as its time in UTC, whatever the zone of the process or the session.
  */
 export function timestampType(digits: number, zoned: boolean): ColumnType {
   function check(value: unknown): number | bigint {
     if (typeof value === 'string') return fromText(value)
     if (typeof value === 'number' || typeof value === 'bigint') {
-      throw new Refusal('a bare number has no unit; pass a Date or ISO text')
+      throw new Refusal('a bare number has no unit; pass a Date, an Instant or ISO text')
     }
-    if (!(value instanceof Date)) throw wrongKind(value, 'a Date or ISO text')
+    if (!(value instanceof Date || isInstant(value))) throw wrongKind(value, 'a Date, an Instant or ISO text')
     const ms = readDate(value)
     const rest = ms % MS_PER_DAY
-    return instant((ms - rest) / MS_PER_DAY, limitDigits(1000 * rest, digits))
+    return instant((ms - rest) / MS_PER_DAY, limitDigits(1000 * rest + microsOf(value), digits))
   }
 
   function fromText(text: string): number | bigint {

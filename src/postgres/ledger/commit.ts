@@ -1,9 +1,10 @@
 import type { Batch, CommitTerms, DeadLetter } from '../../engine/ports/ledger.ts'
 import { Pipeline } from '../pipeline.ts'
 import { isRejection, mayBeRowFailure } from '../server-error.ts'
-import { rowsFailed } from '../sink/row-failures.ts'
-import { untraced, writeRows } from '../sink/write-rows.ts'
+import { rowsFailed, untraced } from '../sink/row-failures.ts'
+import { writeRows } from '../sink/write-rows.ts'
 import type { Database } from '../sql.ts'
+import { Tally } from './accounts.ts'
 import { sendState } from './changelog.ts'
 import { sendDeadLetters } from './dead-letters.ts'
 import { sendOutput } from './outbox.ts'
@@ -18,21 +19,32 @@ export async function commit(
   terms: CommitTerms,
 ): Promise<DeadLetter[]> {
   let isCommitting = false
+  let accounted: Promise<unknown> | undefined
   try {
-    return await database.transaction(async (transaction) => {
+    const rejected = await database.transaction(async (transaction) => {
       const pipeline = new Pipeline(transaction)
       pipeline.send({ text: transactionSettings(`${terms.lockMs}ms`, `${terms.statementMs}ms`) })
       sendFence(pipeline, application, batches)
-      const rejected = await writeRows(pipeline, batches, terms)
+      const tally = new Tally()
+      const rejected: DeadLetter[] = []
+      await writeRows({ pipeline, application, terms, tally, rejected }, batches)
       if (rejected.length > 0) terms.vet(rejected)
       sendState(pipeline, application, batches)
       sendOutput(pipeline, application, batches)
       sendDeadLetters(pipeline, application, batches.flatMap((batch) => batch.deadLetters).concat(rejected))
       await pipeline.drain()
+      // Some counts are in those answers. This goes out with COMMIT, which rolls back if it has failed.
+      const accounts = tally.statement(application, batches[0]!.row.task)
+      if (accounts !== undefined) pipeline.send(accounts)
+      accounted = pipeline.drain()
+      accounted.catch(() => {})
       isCommitting = true
       return rejected
     })
+    await accounted
+    return rejected
   } catch (error) {
+    await accounted
     // A deferred constraint is checked only now.
     if (isCommitting && isRejection(error)) throw untraced(error)
     throw isCommitting && mayBeRowFailure(error) ? rowsFailed(error, 'commit') : error

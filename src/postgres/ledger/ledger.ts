@@ -16,6 +16,7 @@ import type { TaskId } from '../../plan/task-id.ts'
 import type { CommitId } from '../../state/commit-id.ts'
 import { Deposed } from '../connection-error.ts'
 import { explain } from '../server-error.ts'
+import { trimOnce } from '../sink/once-log.ts'
 import { Sinks } from '../sink/sinks.ts'
 import type { Database } from '../sql.ts'
 import { readChanges, readChunks } from './changelog.ts'
@@ -104,6 +105,10 @@ export class PostgresLedger implements Ledger {
 
   unpublished(): Promise<{ task: TaskId; seq: number }[]> {
     return explained('read the outbox', readUnpublished(this.#database, this.#application))
+  }
+
+  trimOnce(name: string, keepMs: number): Promise<boolean> {
+    return explained('trim the dedup log', trimOnce(this.#database, this.#application, name, keepMs))
   }
 
   holds(): Promise<Hold[]> {

@@ -1,5 +1,6 @@
 import { FOUNDATION } from './migrations/foundation.ts'
 import { OUTBOX } from './migrations/outbox.ts'
+import { SINKS } from './migrations/sinks.ts'
 
 /** Millrace's own tables. Migration N is at index N - 1. One that has been released never changes. */
-export const MIGRATIONS: string[] = [FOUNDATION, OUTBOX]
+export const MIGRATIONS: string[] = [FOUNDATION, OUTBOX, SINKS]

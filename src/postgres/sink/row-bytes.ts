@@ -1,6 +1,7 @@
 // A buffered row is an entry, ready to be copied into the arrays that a statement takes.
 //   key:   each key column's element, the last without its length, so that keys sort much as an index does
 //   value: flags (uint8) | an element for each of the layout's other columns, as far as the layout went then
+// In a table with versions, the version is the first of those columns, and a delete may have it too.
 // An element is its length (int32 BE) and its bytes in Postgres's binary format.
 import { ByteWriter } from '../../state/byte-writer.ts'
 import { Span } from '../../state/span.ts'
@@ -21,6 +22,17 @@ export function flagsOf(value: Span): number {
 /** Where the element that starts at `at` ends. */
 export function elementEnd({ view }: Span, at: number): number {
   return at + 4 + Math.max(0, view.getInt32(at))
+}
+
+/** Whether `later` has every column that `earlier` has, and so leaves nothing of it. */
+export function covers(later: Span, earlier: Span): boolean {
+  let after = later.start + 1
+  for (let before = earlier.start + 1; before < earlier.end; before = elementEnd(earlier, before)) {
+    const isAbsent = after === later.end || later.view.getInt32(after) === ABSENT
+    if (isAbsent && earlier.view.getInt32(before) !== ABSENT) return false
+    if (after < later.end) after = elementEnd(later, after)
+  }
+  return true
 }
 
 // Two, since the result of one merge may be an input of the next.

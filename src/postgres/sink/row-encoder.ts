@@ -5,12 +5,13 @@ import { ENTRY_HEADER_BYTES } from '../../state/entries.ts'
 import type { Cell, Column } from '../column.ts'
 import { NULL, writeElement } from '../columns/wire.ts'
 import { ABSENT, DELETES, WHOLE, WRITES } from './row-bytes.ts'
+import type { Encoder } from './sink-buffer.ts'
 import type { TableSink } from './table-sink.ts'
 
 type Fields = Record<string, unknown>
 
 /** Checks a topology's rows against the catalog, and writes them as entries. */
-export class RowEncoder {
+export class RowEncoder implements Encoder {
   readonly #sink: TableSink
   readonly #keyCells: NonNullable<Cell>[] = []
   #isKeyChecked = false
@@ -24,12 +25,20 @@ export class RowEncoder {
     this.#sink = sink
   }
 
-  /** `null` columns delete. A key that `isKnown` has been checked, and is left empty. A throw writes nothing. */
-  encode(output: ByteWriter, step: SinkStep, key: unknown, columns: Columns | null, isKnown: boolean): void {
+  encode(
+    output: ByteWriter,
+    step: SinkStep,
+    key: unknown,
+    columns: Columns | null,
+    isKnown: boolean,
+    version: unknown,
+  ): void {
     const sink = this.#sink
     this.#isKeyChecked = false
     if (step.kind === 'upsert' && !isKnown) this.#checkKey(step, key)
-    const valueBytes = columns === null ? 0 : this.#checkColumns(step, key, columns as Fields)
+    const valueBytes =
+      columns === null ? this.#checkDelete(version) : this.#checkColumns(step, key, columns as Fields)
+    const width = columns !== null ? sink.columns.length : version === undefined ? 0 : 1
 
     const start = output.length
     output.length += ENTRY_HEADER_BYTES
@@ -38,7 +47,7 @@ export class RowEncoder {
     const { bytes, view, length: keyEnd } = output
     let flags = columns === null ? DELETES : WRITES | WHOLE
     let at = keyEnd + 1
-    for (let i = 0; columns !== null && i < sink.columns.length; i++) {
+    for (let i = 0; i < width; i++) {
       const column = sink.columns[i]!
       const cell = this.#cells[i]
       if (cell !== undefined) {
@@ -111,8 +120,24 @@ export class RowEncoder {
       if (cell !== null) bytes += column.wire.size(cell)
       if (column.required) required++
     }
-    if (required < sink.required.length || count + sink.key.length === 0) throw this.#incomplete()
+    // An upsert may leave out any column of a row that exists, and only the server knows whether it does.
+    if (step.kind === 'insert' && (required < sink.required.length || count === 0)) throw this.#incomplete()
+    if (sink.version !== undefined) this.#requireVersion()
     return bytes
+  }
+
+  #checkDelete(version: unknown): number {
+    if (version === undefined) return 0
+    const column = this.#sink.version!
+    this.#cells[0] = version === null ? null : column.check(version)
+    return column.wire.size(this.#requireVersion())
+  }
+
+  #requireVersion(): NonNullable<Cell> {
+    const cell = this.#cells[0]
+    if (cell === undefined || cell === null)
+      throw this.#refused(this.#sink.version!, 'is the version, and has no value')
+    return cell
   }
 
   /** A row may name a key column too, if it agrees with the key. */

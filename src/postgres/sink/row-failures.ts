@@ -1,6 +1,6 @@
-import { RowsFailed } from '../../engine/ports/ledger.ts'
+import { RowRejected, RowsFailed } from '../../engine/ports/ledger.ts'
 import type { SourceRecord } from '../../engine/ports/sink.ts'
-import type { ServerError } from '../server-error.ts'
+import { explain, isRejection, mayBeRowFailure, type ServerError } from '../server-error.ts'
 
 /** So many failing rows with no success between them are an outage, and the rest are not tried. */
 const OUTAGE_ROWS = 16
@@ -15,7 +15,7 @@ export interface Failure {
  * and other rows must succeed in both, so that an outage which ends in mid-commit condemns none.
  */
 export class RowFailures {
-  readonly #table: string
+  readonly #doing: string
   readonly #origins: SourceRecord[]
   readonly #suspects: ReadonlySet<number>
   readonly #attempts: number
@@ -23,8 +23,8 @@ export class RowFailures {
   #inARow = 0
   #hasNeighbours = false
 
-  constructor(table: string, origins: SourceRecord[], suspects: ReadonlySet<number>, attempts: number) {
-    this.#table = table
+  constructor(doing: string, origins: SourceRecord[], suspects: ReadonlySet<number>, attempts: number) {
+    this.#doing = doing
     this.#origins = origins
     this.#suspects = suspects
     this.#attempts = attempts
@@ -42,7 +42,7 @@ export class RowFailures {
 
   failed(index: number, error: ServerError): void {
     this.#failures.push({ index, error })
-    if (++this.#inARow >= OUTAGE_ROWS) throw rowsFailed(error, `write ${this.#table}`)
+    if (++this.#inARow >= OUTAGE_ROWS) throw rowsFailed(error, this.#doing)
   }
 
   /** The rows that have used up their attempts. Throws `RowsFailed` if any other row has failed. */
@@ -51,12 +51,23 @@ export class RowFailures {
     if (failures.length === 0) return failures
     if (this.#hasNeighbours && failures.every(({ index }) => this.#isSuspect(index))) return failures
     const suspects = this.#hasNeighbours ? failures.map(({ index }) => this.#origins[index]!.offset) : []
-    throw rowsFailed(failures[0]!.error, `write ${this.#table}`, suspects)
+    throw rowsFailed(failures[0]!.error, this.#doing, suspects)
   }
 
   #isSuspect(index: number): boolean {
     return this.#suspects.has(this.#origins[index]!.offset)
   }
+}
+
+/** The server's message may quote the row, so it stays out. */
+export function untraced({ code }: { code: string }): RowRejected {
+  return new RowRejected('ROW_REJECTED', `a row was rejected (${code})`)
+}
+
+/** What an error means when it cannot be laid to one row. */
+export function explainUntraced(error: unknown, doing: string): unknown {
+  if (isRejection(error)) return untraced(error)
+  return mayBeRowFailure(error) ? rowsFailed(error, doing) : explain(error, doing)
 }
 
 /** `doing` completes "cannot ...". */

@@ -1,8 +1,10 @@
-import type { SinkStep } from '../../dsl/sinks.ts'
+import type { CustomStep, SinkStep, TableStep } from '../../dsl/sinks.ts'
 import { CatalogChanged } from '../../engine/ports/ledger.ts'
 import { fingerprintSql, readTable, type Table } from '../catalog.ts'
 import type { Pipeline } from '../pipeline.ts'
 import type { Sql } from '../sql.ts'
+import { CustomSink } from './custom-sink.ts'
+import type { PostgresSink } from './postgres-sink.ts'
 import { checkTable } from './table-check.ts'
 import { TableSink } from './table-sink.ts'
 
@@ -10,6 +12,7 @@ import { TableSink } from './table-sink.ts'
 export class Sinks {
   readonly #sql: Sql
   readonly #byOid = new Map<number, TableSink>()
+  readonly #custom = new Map<CustomStep, CustomSink>()
   /** Tasks that open at the same moment share one reading. */
   readonly #reading = new Map<string, Promise<Table>>()
 
@@ -17,19 +20,31 @@ export class Sinks {
     this.#sql = sql
   }
 
-  async open(steps: SinkStep[]): Promise<Map<SinkStep, TableSink>> {
-    const tables = new Map<SinkStep, Table>()
-    for (const step of steps) tables.set(step, await this.#read(step.table))
-    const sinks = new Map<SinkStep, TableSink>()
-    for (const [oid, sharing] of Map.groupBy(steps, (step) => tables.get(step)!.oid)) {
+  async open(steps: SinkStep[]): Promise<Map<SinkStep, PostgresSink>> {
+    const sinks = new Map<SinkStep, PostgresSink>()
+    const tables = new Map<TableStep, Table>()
+    for (const step of steps as (SinkStep | CustomStep)[]) {
+      if (step.kind === 'sink') sinks.set(step as never, this.#customSink(step))
+      else tables.set(step, await this.#read(step.table))
+    }
+    for (const [oid, sharing] of Map.groupBy(tables.keys(), (step) => tables.get(step)!.oid)) {
       const table = tables.get(sharing[0]!)!
-      checkTable(table, sharing)
       let sink = this.#byOid.get(oid)
-      if (sink === undefined || describe(sink.table) !== describe(table)) sink = new TableSink(table)
+      const all = sink?.steps.union(new Set(sharing)) ?? new Set(sharing)
+      checkTable(table, [...all])
+      if (sink === undefined || describe(sink.table) !== describe(table))
+        sink = new TableSink(table, sharing[0]!)
+      sink.steps = all
       this.#byOid.set(oid, sink)
       for (const step of sharing) sinks.set(step, sink)
     }
     return sinks
+  }
+
+  #customSink(step: CustomStep): CustomSink {
+    const sink = this.#custom.get(step) ?? new CustomSink(step)
+    this.#custom.set(step, sink)
+    return sink
   }
 
   #read(name: string): Promise<Table> {
@@ -40,8 +55,8 @@ export class Sinks {
   }
 }
 
-function describe({ name, fingerprint, uniqueKeys, parents }: Table): string {
-  return JSON.stringify([name, fingerprint, uniqueKeys, parents])
+function describe({ name, fingerprint, uniqueKeys, parents, takesCopy, filledByTrigger }: Table): string {
+  return JSON.stringify([name, fingerprint, uniqueKeys, parents, takesCopy, filledByTrigger])
 }
 
 /**
@@ -55,16 +70,4 @@ export function sendCatalogCheck(pipeline: Pipeline, { name, fingerprint }: Tabl
       throw new CatalogChanged('TABLE_CHANGED', `table ${name} has changed`)
   }
   pipeline.send({ text, parameters: [name] }, { check })
-}
-
-/** Parents first, and otherwise by oid, so that every worker locks tables in one order. */
-export function inWriteOrder(sinks: TableSink[]): TableSink[] {
-  const byOid = sinks.toSorted((a, b) => a.table.oid - b.table.oid)
-  const seen = new Set<TableSink>()
-  const withParents = (sink: TableSink): TableSink[] => {
-    if (seen.has(sink)) return []
-    seen.add(sink)
-    return [...byOid.filter(({ table }) => sink.table.parents.includes(table.oid)).flatMap(withParents), sink]
-  }
-  return byOid.flatMap(withParents)
 }

@@ -2,24 +2,33 @@ import { ByteWriter } from '../../state/byte-writer.ts'
 import { Span } from '../../state/span.ts'
 import type { Column } from '../column.ts'
 import { ARRAY_HEADER_BYTES, writeArrayHeader } from '../columns/wire.ts'
-import type { Statement } from '../pipeline.ts'
 import { ABSENT, elementEnd, flagsOf, WRITES } from './row-bytes.ts'
-import { deleteText, writeText } from './statement-text.ts'
+import { deleteSql, type RowsSql, writeSql } from './statement-text.ts'
 import type { TableSink } from './table-sink.ts'
 
-const MAX_ROWS = 5000
+export const MAX_ROWS = 5000
 const MAX_BYTES = 4 * 1024 * 1024
 
 /**
- * What rows must have in common to share a statement. It is `DELETE`; or a count, for rows that have that many
- * of the sink's columns; or, for rows with gaps, a 1 or a 0 for each column.
+ * What rows must have in common to share a statement. It is a kind of delete; or a count, for rows that have
+ * that many of the sink's columns; or, for rows with gaps, a 1 or a 0 for each column.
  */
 export type Shape = number | string
 
 export const DELETE: Shape = -1
+export const VERSIONED_DELETE: Shape = -2
+
+/** Some rows, as one array for each column of their SQL. */
+export interface RowsStatement {
+  sql: RowsSql
+  arrays: Buffer[]
+  rows: number
+}
+
+export type Send = (statement: RowsStatement) => void
 
 export function shapeOf(value: Span): Shape {
-  if (!(flagsOf(value) & WRITES)) return DELETE
+  if (!(flagsOf(value) & WRITES)) return value.length > 1 ? VERSIONED_DELETE : DELETE
   let count = 0
   let marks: string | undefined
   for (let at = value.start + 1; at < value.end; at = elementEnd(value, at), count++) {
@@ -29,31 +38,34 @@ export function shapeOf(value: Span): Shape {
   return marks ?? count
 }
 
+/** The columns beside the key that rows of this shape write. */
+export function columnsOf({ columns }: TableSink, shape: Shape): Column[] {
+  return columns.filter((_, place) => (typeof shape === 'string' ? shape[place] === '1' : place < shape))
+}
+
 const element = new Span()
 
 /** Gathers rows of one shape into the arrays of one statement at a time. */
 export class StatementBuilder {
   readonly shape: Shape
-  readonly #text: string
+  readonly sql: RowsSql
+  readonly #maxRows: number
   readonly #keyCount: number
-  readonly #columns: Column[]
   #arrays: ByteWriter[] = []
   #rows = 0
   #bytes = 0
 
-  constructor({ table, key, columns }: TableSink, shape: Shape) {
-    const others = columns.filter((_, place) =>
-      typeof shape === 'string' ? shape[place] === '1' : place < shape,
-    )
+  constructor(sink: TableSink, shape: Shape, maxRows: number = MAX_ROWS) {
+    const deletes = shape === DELETE || shape === VERSIONED_DELETE
     this.shape = shape
-    this.#text = shape === DELETE ? deleteText(table.name, key) : writeText(table.name, key, others)
-    this.#keyCount = key.length
-    this.#columns = [...key, ...others]
+    this.sql = deletes ? deleteSql(sink, shape === VERSIONED_DELETE) : writeSql(sink, columnsOf(sink, shape))
+    this.#maxRows = maxRows
+    this.#keyCount = sink.key.length
     this.#begin()
   }
 
   get isFull(): boolean {
-    return this.#rows >= MAX_ROWS || this.#bytes >= MAX_BYTES
+    return this.#rows >= this.#maxRows || this.#bytes >= MAX_BYTES
   }
 
   add(key: Span, value: Span): void {
@@ -73,18 +85,18 @@ export class StatementBuilder {
   }
 
   /** Passes on the statement for the rows that were added since the last call, if there are any. */
-  flush(send: (statement: Statement) => void): void {
+  flush(send: Send): void {
     if (this.#rows === 0) return
-    const parameters = this.#arrays.map((array, index) => {
-      writeArrayHeader(array.bytes, this.#columns[index]!.wire, this.#rows)
+    const arrays = this.#arrays.map((array, index) => {
+      writeArrayHeader(array.bytes, this.sql.columns[index]!.wire, this.#rows)
       return array.finish()
     })
-    send({ text: this.#text, parameters })
+    send({ sql: this.sql, arrays, rows: this.#rows })
     this.#begin()
   }
 
   #begin(): void {
-    this.#arrays = this.#columns.map((_, index) => {
+    this.#arrays = this.sql.columns.map((_, index) => {
       const array = new ByteWriter((this.#arrays[index]?.length ?? 0) + 1024)
       array.length = ARRAY_HEADER_BYTES
       return array

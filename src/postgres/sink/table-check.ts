@@ -1,24 +1,33 @@
-import type { SinkStep } from '../../dsl/sinks.ts'
+import type { TableStep } from '../../dsl/sinks.ts'
 import { Trouble } from '../../error.ts'
 import type { Table } from '../catalog.ts'
 import type { Column } from '../column.ts'
 import { quoteName } from '../quote.ts'
 
 /** Throws unless the steps can write the table, and says what would mend it. */
-export function checkTable(table: Table, steps: SinkStep[]): void {
+export function checkTable(table: Table, steps: TableStep[]): void {
   const upserts = steps.filter((step) => step.kind === 'upsert')
   if (upserts.length > 0 && upserts.length < steps.length) {
     const message = `${table.name} is written by both insert and upsert, which have no order between them. Use one`
     throw new Trouble('SINKS_CONFLICT', message)
   }
-  const needed = upserts.length > 0 ? (['select', 'insert', 'update'] as const) : (['insert'] as const)
+  if (upserts.some(({ version }) => version !== upserts[0]!.version)) {
+    const message = `the upserts into ${table.name} differ in their version, so an older row could replace a newer. Give all the same`
+    throw new Trouble('SINKS_CONFLICT', message)
+  }
+  const needed: (keyof Table['can'])[] = upserts.length > 0 ? ['select', 'insert', 'update'] : ['insert']
+  if (upserts.some(({ deleted }) => deleted !== undefined)) needed.push('delete')
   const missing = needed.filter((privilege) => !table.can[privilege])
   if (missing.length > 0) {
-    const message = `a grant on ${table.name} is missing. As its owner, run: grant ${missing.join(', ')} on ${table.name} to <this role>`
+    const message = `a grant on ${table.name} is missing. As its owner, run: grant ${missing.join(', ')} on ${table.name} to ${table.role}`
     throw new Trouble('GRANT_MISSING', message)
   }
   let key: Column[] | undefined
-  for (const step of upserts) if (typeof step.key === 'string') key = keyColumns(table, [step.key], key)
+  for (const step of upserts) {
+    if (typeof step.key !== 'function') key = keyColumns(table, [step.key].flat(), key)
+    if (step.version !== undefined) columnOf(table, step.version)
+  }
+  for (const name of steps.flatMap(({ stripNul = [] }) => stripNul)) columnOf(table, name)
 }
 
 /** The columns of an upsert's key, in one fixed order. `earlier` is the key of other rows for this table. */
@@ -43,6 +52,8 @@ export function columnOf(table: Table, name: string): Column {
   const column = table.columns.get(name)
   if (column !== undefined) return column
   const has = [...table.columns.keys()].join(', ')
-  const message = `table ${table.name} has no column ${JSON.stringify(name.slice(0, 64))}; it has ${has}. Add the column, or mend the row`
+  const shown = name.slice(0, 64)
+  const add = `alter table ${table.name} add column ${quoteName(shown.replace(/\p{Cc}/gu, ' '))} <type>`
+  const message = `table ${table.name} has no column ${JSON.stringify(shown)}; it has ${has}. Mend the topology, or run: ${add}`
   throw new Trouble('COLUMN_MISSING', message)
 }

@@ -1,75 +1,76 @@
-import { type Batch, type CommitTerms, type DeadLetter, RowRejected } from '../../engine/ports/ledger.ts'
-import type { Pipeline, Statement } from '../pipeline.ts'
-import { explain, isRejection, mayBeRowFailure, type ServerError } from '../server-error.ts'
-import { RowFailures, rowsFailed } from './row-failures.ts'
-import { inWriteOrder, sendCatalogCheck } from './sinks.ts'
-import { sendInOrder, sendMerged } from './statements.ts'
-import type { TableRows } from './table-buffer.ts'
-import type { TableSink } from './table-sink.ts'
+import type { Batch } from '../../engine/ports/ledger.ts'
+import { explain } from '../server-error.ts'
+import { versionLock } from './deleted-keys.ts'
+import { claimIds, firstCopies, releaseUnspent } from './once-log.ts'
+import type { Commit, PostgresSink } from './postgres-sink.ts'
+import type { Row } from './row.ts'
+import type { SinkRows } from './sink-buffer.ts'
+import { sendCatalogCheck } from './sinks.ts'
+import { TableSink } from './table-sink.ts'
+import { sendMerged } from './table-writes.ts'
 import { writeOneByOne } from './write-one-by-one.ts'
+import { inWriteOrder, listOf, type Turn, turnsOf } from './write-order.ts'
 
-/** Each rejected row costs round trips, so a flood of them is looked for this often. */
-const VET_EVERY = 500
-
-type Terms = Pick<CommitTerms, 'recordAttempts' | 'vet'>
-type TaskRows = TableRows & Pick<Batch, 'suspects'>
-
-/** Sends the batches' rows, and gives a dead letter for each traced row that the server has rejected. */
-export async function writeRows(pipeline: Pipeline, batches: Batch[], terms: Terms): Promise<DeadLetter[]> {
-  const sinks = new Set(batches.flatMap((batch) => [...batch.rows.keys()] as TableSink[]))
+/** Sends the batches' rows. The tally is complete once the pipeline has been drained. */
+export async function writeRows(commit: Commit, batches: Batch[]): Promise<void> {
+  const { pipeline, tally } = commit
+  const sinks = inWriteOrder([
+    ...new Set(batches.flatMap((batch) => [...batch.rows.keys()] as PostgresSink[])),
+  ])
+  const turns = turnsOf(batches, sinks)
+  // A dead letter may be for a value that the table has since been changed to take.
   const hasDeadLetters = batches.some((batch) => batch.deadLetters.length > 0)
-  const rejected: DeadLetter[] = []
-  for (const sink of inWriteOrder([...sinks])) {
-    const lists = batches
-      .map(({ rows, suspects }) => ({ ...rows.get(sink), suspects }))
-      .filter(({ count }) => count) as TaskRows[]
-    if (lists.length > 0) await writeTable(pipeline, sink, lists, terms, rejected)
-    // A dead letter may be for a value that the table has since been changed to take.
-    if (lists.length > 0 || hasDeadLetters) sendCatalogCheck(pipeline, sink.table)
-  }
-  return rejected
-}
-
-/** The server's message may quote the row, so it stays out. */
-export function untraced(error: ServerError): RowRejected {
-  return new RowRejected('ROW_REJECTED', `Postgres rejected a row (SQLSTATE ${error.code})`)
-}
-
-async function writeTable(
-  pipeline: Pipeline,
-  sink: TableSink,
-  lists: TaskRows[],
-  terms: Terms,
-  rejected: DeadLetter[],
-): Promise<void> {
-  const { name } = sink.table
-  const isInsert = sink.key.length === 0
-  const handlers = {
-    explain: (error: unknown) => {
-      if (isRejection(error)) return untraced(error)
-      return mayBeRowFailure(error) ? rowsFailed(error, `write ${name}`) : explain(error, `write ${name}`)
-    },
-  }
-  const send = (statement: Statement): void => pipeline.send(statement, handlers)
-  const { merged, appended, careful } = Object.groupBy(lists, ({ isMerged, origins }) =>
-    isMerged ? 'merged' : isInsert && origins.length === 0 ? 'appended' : 'careful',
-  )
-  const entriesOf = (rows: TableRows): Buffer => rows.entries
-  if (merged) sendMerged(sink, merged.map(entriesOf), send)
-  if (appended) sendInOrder(sink, Buffer.concat(appended.map(entriesOf)), send)
-  for (const { entries, origins, suspects } of careful ?? []) {
-    const blame = (index: number, error: ServerError, code = 'ROW_REJECTED'): void => {
-      const origin = origins[index]
-      if (origin === undefined) throw untraced(error)
-      const reason = `${error.message}${error.detail ? `. ${error.detail}` : ''} (SQLSTATE ${error.code})`
-      rejected.push({ ...origin, step: `${isInsert ? 'insert' : 'upsert'} ${name}`, code, reason })
-      if (rejected.length % VET_EVERY === 0) terms.vet(rejected)
+  const checked: TableSink[] = []
+  for (const sink of sinks) {
+    const buffered = batches.flatMap(({ rows }) => (rows.get(sink) as SinkRows | undefined) ?? [])
+    for (const { emitted } of buffered) tally.add(sink.name, { emitted })
+    if (!(sink instanceof TableSink)) continue
+    const hasRows = buffered.some(({ count }) => count > 0)
+    if (hasRows || hasDeadLetters) checked.push(sink)
+    if (hasRows && sink.version !== undefined) {
+      const deletes = buffered.some(({ deletes }) => deletes > 0)
+      pipeline.send(versionLock(sink, deletes), { explain: (error) => explain(error, sink.doing) })
     }
-    const isTraced = origins.length > 0
-    // Otherwise a deferred constraint would fail the COMMIT, where no row can be blamed.
-    if (isTraced) send({ text: 'set constraints all immediate' })
-    const failures = isTraced ? new RowFailures(name, origins, suspects, terms.recordAttempts) : undefined
-    await writeOneByOne(pipeline, sink, entries, blame, failures)
-    for (const { index, error } of failures?.condemned() ?? []) blame(index, error, 'ROW_FAILED')
+    for (const { emitted, count } of buffered) tally.add(sink.name, { merged: emitted - count })
   }
+  for (const turn of turns) await writeTurn(commit, turn)
+  for (const { table } of checked) sendCatalogCheck(pipeline, table)
+}
+
+async function writeTurn(commit: Commit, turn: Turn): Promise<void> {
+  const { sink } = turn[0]!
+  const merged: SinkRows[] = []
+  const lists: { rows: Row[]; suspects: Batch['suspects'] }[] = []
+  for (const share of turn) {
+    if (!Array.isArray(share.rows) && share.rows.isMerged) merged.push(share.rows)
+    else lists.push({ ...share, rows: listOf(share) })
+  }
+  if (merged.length > 0) {
+    const count = merged.reduce((sum, rows) => sum + rows.count, 0)
+    sendMerged(
+      commit,
+      sink as TableSink,
+      merged.map(({ entries }) => entries),
+      count,
+    )
+  }
+  if (lists.length === 0) return
+
+  const claims = await claimIds(
+    commit,
+    lists.map(({ rows }) => rows),
+  )
+  const { atOnce = [], careful = [] } = Object.groupBy(
+    lists.filter(({ rows }) => rows.length > 0),
+    ({ rows }) => (sink.writesAtOnce && rows[0]!.origin === undefined ? 'atOnce' : 'careful'),
+  )
+  if (atOnce.length > 0) {
+    const all = ([] as Row[]).concat(...atOnce.map(({ rows }) => rows))
+    const due = claims.size > 0 ? firstCopies(all) : all
+    for (const { claim } of due) if (claim !== undefined) claim.isSpent = true
+    commit.tally.add(sink.name, { duplicate: all.length - due.length })
+    await sink.writeAtOnce(commit, due)
+  }
+  for (const { rows, suspects } of careful) await writeOneByOne(commit, sink, rows, suspects)
+  releaseUnspent(commit, claims)
 }

@@ -1,11 +1,13 @@
 import * as fc from 'fast-check'
 import { expect, onTestFinished, test } from 'vitest'
+import { Tally } from '../../../src/postgres/ledger/accounts.ts'
 import { Pipeline } from '../../../src/postgres/pipeline.ts'
 import { Pool } from '../../../src/postgres/pool.ts'
 import { Sinks } from '../../../src/postgres/sink/sinks.ts'
 import { writeRows } from '../../../src/postgres/sink/write-rows.ts'
 import { freshDatabase } from '../../support/shared-servers.ts'
 
+const TERMS = { statementMs: 30_000, recordAttempts: 5, vet() {} }
 const UPSERT = { kind: 'upsert', table: 'items', key: (key) => key } as never
 const INSERT = { kind: 'insert', table: 'items' } as never
 
@@ -16,7 +18,7 @@ async function database(schema) {
   return {
     pool,
     /** Each sink starts with no columns in its layout. */
-    open: (step) => pool.transaction(async (sql) => (await new Sinks(sql).open([step])).get(step)),
+    open: async (step) => (await new Sinks(pool).open([step])).get(step),
     commit: (sink, buffers) =>
       pool.transaction(async (sql) => {
         const pipeline = new Pipeline(sql)
@@ -24,7 +26,10 @@ async function database(schema) {
           rows: new Map([[sink, buffer.drain()]]),
           deadLetters: [],
         }))
-        await writeRows(pipeline, batches, { recordAttempts: 5, vet() {} })
+        await writeRows(
+          { pipeline, terms: TERMS, tally: new Tally(), application: 'test', rejected: [] },
+          batches,
+        )
         await pipeline.drain()
       }),
   }

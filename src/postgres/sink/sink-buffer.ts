@@ -1,34 +1,66 @@
 import type { Columns, SinkStep } from '../../dsl/sinks.ts'
-import type { RowBuffer, Rows, SourceRecord } from '../../engine/ports/sink.ts'
+import type { Guards, RowBuffer, Rows, SourceRecord } from '../../engine/ports/sink.ts'
 import { ByteWriter } from '../../state/byte-writer.ts'
 import type { KeyNotes } from '../../state/cache.ts'
 import { Entry } from '../../state/entries.ts'
 import { EntryTable } from '../../state/entry-table.ts'
 import { free } from '../../state/free.ts'
 import { DELETES, flagsOf, mergeRows, WHOLE } from './row-bytes.ts'
-import { RowEncoder } from './row-encoder.ts'
-import type { TableSink } from './table-sink.ts'
 
 const FIRST_BYTES = 256
+/** The heap that a dedup id takes beside its characters. */
+const ID_BYTES = 64
 
-export interface TableRows extends Rows {
+export interface Encoder {
+  /** `null` columns delete. A key that `isKnown` has been checked, and is left empty. A throw writes nothing. */
+  encode(
+    output: ByteWriter,
+    step: SinkStep,
+    key: unknown,
+    columns: Columns | null,
+    isKnown: boolean,
+    version: unknown,
+  ): void
+}
+
+/** An entry of the dedup log. */
+export interface OnceId {
+  name: string
+  id: string
+}
+
+export interface SinkRows extends Rows {
   entries: Buffer
   /** Merged rows have one entry for each key, in key order. Others are in the order in which they take effect. */
   isMerged: boolean
   /** One for each row, or none. */
   origins: SourceRecord[]
+  /** Beside each origin, a number that rises with the task's units. */
+  units: number[]
+  /** By row. */
+  ids: (OnceId | undefined)[]
+  /** These two count rows before they were merged. */
+  emitted: number
+  deletes: number
 }
 
-/** Holds one task's rows for one table as bytes. */
-export class TableBuffer implements RowBuffer {
-  readonly #sink: TableSink
-  readonly #encoder: RowEncoder
+/** Holds one task's rows for one sink as bytes. */
+export class SinkBuffer implements RowBuffer {
+  readonly #encoder: Encoder
+  readonly #mayMerge: () => boolean
   readonly #merged = new EntryTable()
   /** The rows that are kept unmerged, and after them those of the running unit. */
   #list = new ByteWriter(FIRST_BYTES)
   #keptBytes = 0
   #origins: SourceRecord[] = []
+  #units: number[] = []
+  #ids: (OnceId | undefined)[] = []
+  #idBytes = 0
+  #unit = 0
+  #staged = 0
   #count = 0
+  #emitted = 0
+  #deletes = 0
   readonly #row = new Entry()
 
   /** For each key, the position of its merged row. They save a fifth of the time of a record of a total. */
@@ -37,17 +69,18 @@ export class TableBuffer implements RowBuffer {
   #firstKey: unknown
   #firstAt = 0
 
-  constructor(sink: TableSink, notes: KeyNotes | undefined) {
+  /** `mayMerge` is asked once rows have been staged, and must then keep to its answer. */
+  constructor(encoder: Encoder, mayMerge: () => boolean, notes?: KeyNotes) {
+    this.#encoder = encoder
+    this.#mayMerge = mayMerge
     this.#notes = notes
-    this.#sink = sink
-    this.#encoder = new RowEncoder(sink)
   }
 
   get bytes(): number {
-    return this.#keptBytes + this.#merged.bytes
+    return this.#keptBytes + this.#idBytes + this.#merged.bytes
   }
 
-  stage(step: SinkStep, key: unknown, columns: Columns | null): void {
+  stage(step: SinkStep, key: unknown, columns: Columns | null, guards?: Guards): void {
     let isKnown = false
     if (this.#list.length === 0) {
       this.#firstKey = step.kind === 'upsert' && typeof step.key === 'string' ? key : undefined
@@ -55,32 +88,46 @@ export class TableBuffer implements RowBuffer {
       isKnown = at !== 0 && this.#merged.isChanged(at)
       this.#firstAt = isKnown ? at : 0
     }
-    this.#encoder.encode(this.#list, step, key, columns, isKnown)
+    this.#encoder.encode(this.#list, step, key, columns, isKnown, guards?.version)
+    if (guards?.id !== undefined) {
+      this.#ids[this.#count + this.#staged] = { name: step.once!.name, id: guards.id }
+      this.#idBytes += ID_BYTES + 2 * guards.id.length
+    }
+    this.#staged++
   }
 
   keep(origin: SourceRecord | undefined): void {
+    if (origin !== undefined) this.#unit++
+    if (this.#staged === 0) return
     const list = this.#list
-    const merges = origin === undefined && this.#sink.isKeyExact
+    const merges = origin === undefined && this.#mayMerge()
     for (let at = this.#keptBytes; at < list.length; at = this.#row.value.end) {
       const row = this.#row.read(list, at)
+      if (flagsOf(row.value) & DELETES) this.#deletes++
       if (!merges) this.#count++
       else if (at > 0) this.#merge(row, 0)
       else this.#note(this.#merge(row, this.#firstAt))
-      if (origin !== undefined) this.#origins.push(origin)
+      if (origin === undefined) continue
+      this.#origins.push(origin)
+      this.#units.push(this.#unit)
     }
-    if (merges) this.undo()
+    this.#emitted += this.#staged
+    this.#staged = 0
+    if (merges) list.length = 0
     else this.#keptBytes = list.length
   }
 
   undo(): void {
     this.#list.length = this.#keptBytes
+    this.#staged = 0
+    if (this.#ids.length > this.#count) this.#ids.length = this.#count
   }
 
   presort(): boolean {
     return this.#merged.sortChanges()
   }
 
-  drain(): TableRows {
+  drain(): SinkRows {
     const isMerged = this.#keptBytes === 0
     const entries = isMerged ? this.#merged.drain() : this.#list.finish()
     const rows = {
@@ -88,12 +135,18 @@ export class TableBuffer implements RowBuffer {
       entries,
       isMerged,
       origins: this.#origins,
+      units: this.#units,
+      ids: this.#ids,
+      emitted: this.#emitted,
+      deletes: this.#deletes,
       release: () => free(entries),
     }
     if (isMerged) this.#merged.clear()
     else this.#list = new ByteWriter(this.#keptBytes)
     this.#origins = []
-    this.#count = this.#keptBytes = 0
+    this.#units = []
+    this.#ids = []
+    this.#count = this.#keptBytes = this.#idBytes = this.#emitted = this.#deletes = this.#unit = 0
     return rows
   }
 

@@ -1,0 +1,122 @@
+import { Entry } from '../../state/entries.ts'
+import { mergeRuns } from '../../state/merge-entries.ts'
+import type { Handlers, Pipeline } from '../pipeline.ts'
+import { copyRows, MAX_COPY_ROWS } from './copy-rows.ts'
+import { groupByKey } from './group-by-key.ts'
+import { mergeVersions } from './merge-versions.ts'
+import type { Attempt, Commit, Fault } from './postgres-sink.ts'
+import { entryOf, type Row } from './row.ts'
+import { mergeRows } from './row-bytes.ts'
+import { explainUntraced } from './row-failures.ts'
+import { MAX_SIFTED_ROWS, MIN_SIFTED_ROWS, sendSifted } from './sift.ts'
+import type { RowsStatement, Send } from './statement-builder.ts'
+import { arrayParameters, givenRows } from './statement-text.ts'
+import { SortedStatements, sendInOrder } from './statements.ts'
+import type { TableSink } from './table-sink.ts'
+
+/** Writes the runs that several tasks have merged already. They have `count` rows in all. */
+export function sendMerged(commit: Commit, sink: TableSink, runs: Buffer[], count: number): void {
+  const sorted = new SortedStatements(sink, untracedSender(commit, sink))
+  mergeRuns(runs, mergeRows, (key, value) => sorted.add(key, value))
+  sorted.finish()
+  commit.tally.add(sink.name, { written: sorted.count, merged: count - sorted.count })
+}
+
+export function writeAtOnce(commit: Commit, sink: TableSink, rows: Row[]): Promise<void> {
+  return sink.isInsert ? append(commit, sink, rows) : upsert(commit, sink, rows)
+}
+
+export async function attemptRows({ pipeline }: Commit, sink: TableSink, rows: Row[]): Promise<Attempt> {
+  const attempt = { stale: 0, faults: new Map<Row, Fault>() }
+  const isTraced = rows[0]!.origin !== undefined
+  let sent = 0
+  const send: Send = (statement) => {
+    const first = sent
+    sent += statement.rows
+    const hear = (changed: number, faults: [number, Fault][] = []): void => {
+      attempt.stale += statement.rows - faults.length - changed
+      for (const [index, fault] of faults) attempt.faults.set(rows[first + index]!, fault)
+    }
+    if (isTraced && statement.rows >= MIN_SIFTED_ROWS) sendSifted(pipeline, statement, hear)
+    else sendRows(pipeline, statement, hear)
+  }
+  sendInOrder(sink, rows, send, MAX_SIFTED_ROWS)
+  await pipeline.drain()
+  return attempt
+}
+
+async function append(commit: Commit, sink: TableSink, rows: Row[]): Promise<void> {
+  for (let at = 0; at < rows.length; at += MAX_COPY_ROWS) {
+    const some = rows.slice(at, at + MAX_COPY_ROWS)
+    const isCopied = await copyRows(commit.pipeline, sink, some).catch((error) =>
+      Promise.reject(explainUntraced(error, sink.doing)),
+    )
+    if (!isCopied) sendInOrder(sink, some, untracedSender(commit, sink))
+  }
+  commit.tally.add(sink.name, { written: rows.length })
+}
+
+/** Writes the first row of every key, then the second of those that still have one, and so on. */
+async function upsert(commit: Commit, sink: TableSink, rows: Row[]): Promise<void> {
+  const { firsts, repeated } = groupByKey(rows)
+  if (sink.version !== undefined) await mergeVersions(commit, sink, repeated)
+  const sorted = new SortedStatements(sink, untracedSender(commit, sink))
+  const add = (row: Row): void => {
+    const { key, value } = entryOf(row)
+    sorted.add(key, value)
+  }
+  let longer: Row[][] = []
+  for (const first of firsts) {
+    const group = repeated.size > 0 ? repeated.get(first) : undefined
+    if (group === undefined) add(first)
+    else if (sink.version === undefined) addMerged(sorted, group)
+    else {
+      add(group[0]!)
+      if (group.length > 1) longer.push(group)
+    }
+  }
+  sorted.finish()
+  for (let round = 1; longer.length > 0; round++) {
+    for (const group of longer) add(group[round]!)
+    sorted.finish()
+    longer = longer.filter((group) => group.length > round + 1)
+  }
+  const merged = sink.version === undefined ? rows.length - sorted.count : 0
+  commit.tally.add(sink.name, { written: sorted.count, merged })
+}
+
+const earliest = new Entry()
+
+function addMerged(sorted: SortedStatements, [first, ...rest]: Row[]): void {
+  const { key, value } = earliest.read(first!.run, first!.at)
+  sorted.add(
+    key,
+    rest.reduce((merged, row) => mergeRows(merged, entryOf(row).value), value),
+  )
+}
+
+/** Callers count the rows that they send as written. Those that turn out to be stale are moved. */
+function untracedSender({ pipeline, tally }: Commit, sink: TableSink): Send {
+  const explain = (error: unknown): unknown => explainUntraced(error, sink.doing)
+  return (statement) => {
+    const { rows } = statement
+    const hear = (changed: number): void =>
+      tally.add(sink.name, { written: changed - rows, stale: rows - changed })
+    sendRows(pipeline, statement, hear, explain)
+  }
+}
+
+/** `hear` gets how many rows took effect. */
+function sendRows(
+  pipeline: Pipeline,
+  { sql, arrays, rows }: RowsStatement,
+  hear: (changed: number) => void,
+  explain?: Handlers<unknown>['explain'],
+): void {
+  const check = (result: { changed: number }[], count: number): void =>
+    hear(sql.effect === 'all' ? rows : sql.effect === 'count' ? count : result[0]!.changed)
+  pipeline.send(
+    { text: sql.text(givenRows(arrayParameters(sql.columns))), parameters: arrays },
+    { check, explain },
+  )
+}
