@@ -27,7 +27,7 @@ export interface DebeziumKeyOptions {
 export interface DebeziumOptions extends DebeziumKeyOptions {
   /** A truncate has no order among other partitions' changes, so it halts its task unless this says otherwise. */
   onTruncate?: 'halt' | 'dead-letter'
-  /** With `'oldest'`, a row of a snapshot has position 0, so that every streamed change outranks it. */
+  /** With `'oldest'`, a row of a blocking snapshot has position 0, so that every streamed change outranks it. */
   snapshots?: 'current' | 'oldest'
   /** The connector's `unavailable.value.placeholder`, if that was changed. */
   placeholder?: string
@@ -93,7 +93,8 @@ export function debezium(schema?: StandardSchemaV1, options: DebeziumOptions = {
       if (op === undefined || !isRecord(state)) throw notAChange(op)
 
       const convert = converterFor(envelope)
-      const position = op === 'read' && snapshots === 'oldest' ? 0n : positionOf(source)
+      const isOldest = snapshots === 'oldest' && op === 'read' && source.snapshot !== 'incremental'
+      const position = isOldest ? 0n : positionOf(source)
       if (deleted)
         return { row: oldRow(state, convert), deleted, position, op, before: null, unavailable: [], source }
 
