@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest'
 import { Unreachable } from '../../src/error.ts'
 import { Broker } from '../../src/kafka/broker.ts'
@@ -8,6 +9,7 @@ import { createTopic, withAdmin } from '../support/kafka-topic.ts'
 import { produce, TestProducer } from '../support/produce.ts'
 import { uniqueName } from '../support/unique-name.ts'
 import { TestMember } from './group/member.ts'
+import { outboxRig, TASK } from './publish/rig.ts'
 import { numbered, openLog, Reading, valuesOf } from './reading.ts'
 
 let kafka: KafkaServer
@@ -34,7 +36,36 @@ async function placedTopic(replicas: number[][], configs = []) {
   return name
 }
 
-test('records arrive once and in order, and the group holds, while each broker in turn goes down', async () => {
+/** Commits output to three partitions until `finish`, which checks that all of it is there once and in order. */
+async function keepPublishing() {
+  const rig = await outboxRig({ partitions: 3 }, kafka.brokers)
+  const owner = await eventually(() => rig.claim())
+  let sent = 0
+  let flowing = true
+  const traffic = (async () => {
+    for (; flowing; sent += 5) {
+      for (const partition of [0, 1, 2]) await owner.commit(valuesOf(numbered(sent, sent + 5)), partition)
+      await sleep(20)
+    }
+  })()
+  return {
+    async progress() {
+      const target = 3 * (sent / 5 + 10)
+      await eventually(async () => Number.parseInt((await rig.store.survey(TASK)).removed, 10) > target)
+    },
+    async finish() {
+      flowing = false
+      await traffic
+      await owner.drained()
+      expect(owner.counts.producers).toBeGreaterThan(2)
+      expect(owner.errors.filter((error) => !(error instanceof Unreachable))).toEqual([])
+      for (const partition of [0, 1, 2])
+        expect(await eventually(() => rig.read(partition))).toEqual(valuesOf(numbered(0, sent)))
+    },
+  }
+}
+
+test('records arrive and leave once and in order, and the group holds, while each broker in turn goes down', async () => {
   const name = await createTopic(kafka.brokers, { partitions: 6 })
   const { log, lines } = openLog(kafka.brokers)
   const topic = await eventually(() => log.describe(name))
@@ -51,15 +82,19 @@ test('records arrive once and in order, and the group holds, while each broker i
     for (; flowing; sent += 5) await producer.send(partitions.flatMap((p) => numbered(sent, sent + 5, p)))
   })()
 
+  const output = await keepPublishing()
+
   for (const node of kafka.nodes) {
     await (node.id === 1 ? node.kill() : node.stop())
     const target = sent + 50
     await Promise.all(readings.map((reading) => reading.reach(target)))
     await eventually(() => member.group.confirm('0-0'))
+    await output.progress()
     await node.start()
   }
   flowing = false
   await traffic
+  await output.finish()
   for (const reading of readings)
     expect((await reading.reach(sent)).values).toEqual(valuesOf(numbered(0, sent)))
   expect(member.history.filter((tasks) => tasks.length !== 6)).toEqual([])

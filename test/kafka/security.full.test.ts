@@ -11,6 +11,7 @@ import { createTopic, withAdmin } from '../support/kafka-topic.ts'
 import { produce } from '../support/produce.ts'
 import { uniqueName } from '../support/unique-name.ts'
 import { TestMember } from './group/member.ts'
+import { outboxRig } from './publish/rig.ts'
 import { numbered, openLog, Reading, valuesOf } from './reading.ts'
 
 const dir = await mkdtemp(join(tmpdir(), 'millrace-security-'))
@@ -190,4 +191,50 @@ test('a missing ACL is named, and work starts once it is granted', async () => {
   await grant('User:worker', AclOperations.READ)
   await Promise.all([reading.reach(2), member.holds(1)])
   expect(lines.at(-1)).toBe(`info: The topic "${name}" is back.`)
+})
+
+test('the documented ACLs are enough for output, and one that is missing is named', async () => {
+  const sasl = { mechanism: 'PLAIN', username: 'worker', password: { value: PASSWORD } }
+  const rig = await outboxRig({}, kafka.brokers, { brokers: at('SECURE'), tls, sasl })
+  const { CREATE, READ, WRITE, DELETE, DESCRIBE_CONFIGS } = AclOperations
+  const grant = (user: string, resourceType, resourceName: string, ...operations) => {
+    const rule = {
+      principal: `User:${user}`,
+      host: '*',
+      permissionType: AclPermissionTypes.ALLOW,
+      resourcePatternType: resourceName.endsWith('-')
+        ? ResourcePatternTypes.PREFIXED
+        : ResourcePatternTypes.LITERAL,
+    }
+    const creations = operations.map((operation) => ({ ...rule, resourceType, resourceName, operation }))
+    return withAdmin(kafka.brokers, (admin) => admin.createAcls({ creations }))
+  }
+  const ids = `${rig.application}-outbox-`
+  // An ACL on the cluster closes it to the worker.
+  await grant('another', ResourceTypes.CLUSTER, 'kafka-cluster', AclOperations.DESCRIBE)
+  await grant('worker', ResourceTypes.TOPIC, rig.topic, WRITE, DESCRIBE_CONFIGS)
+  await grant(
+    'worker',
+    ResourceTypes.TOPIC,
+    `${rig.application}-`,
+    CREATE,
+    READ,
+    WRITE,
+    DELETE,
+    DESCRIBE_CONFIGS,
+  )
+  await grant('worker', ResourceTypes.GROUP, ids, READ)
+  await grant('another', ResourceTypes.TRANSACTIONAL_ID, ids, WRITE)
+  await eventually(() =>
+    expect(rig.kafka.producer('0-0')).rejects.toThrow(/transactional id .* ACL with Write/),
+  )
+
+  const owner = await rig.claim()
+  await owner.commit(['a'])
+  await owner.failed('KAFKA_DENIED')
+  await grant('worker', ResourceTypes.TRANSACTIONAL_ID, ids, WRITE)
+  await owner.drained()
+  expect(await rig.read()).toEqual(['a'])
+  await rig.kafka.ensureInternal(`${rig.application}-keys`, 1)
+  await eventually(() => rig.kafka.purge(`${rig.application}-keys`, new Map([[0, 0]])))
 })

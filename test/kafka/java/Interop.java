@@ -23,7 +23,7 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
  * send NAME TOPIC RECORD
  * begin|flush|commit|abort NAME
  * halt now                            exits without ending any transaction
- * dump TOPIC                          prints partition 0, read committed, as OFFSET,RECORD
+ * dump TOPIC [PARTITION]              prints a partition, by default 0, read committed, as OFFSET,RECORD
  * </pre>
  */
 public class Interop {
@@ -44,7 +44,7 @@ public class Interop {
         case "commit" -> producer.commitTransaction();
         case "abort" -> producer.abortTransaction();
         case "halt" -> Runtime.getRuntime().halt(0);
-        case "dump" -> dump(args[0], words[1]);
+        case "dump" -> dump(args[0], new TopicPartition(words[1], words.length > 2 ? Integer.parseInt(words[2]) : 0));
         default -> throw new IllegalArgumentException(line);
       }
     }
@@ -68,10 +68,9 @@ public class Interop {
     return record;
   }
 
-  static void dump(String brokers, String topic) {
+  static void dump(String brokers, TopicPartition partition) {
     Map<String, Object> settings =
         Map.of("bootstrap.servers", brokers, "isolation.level", "read_committed", "fetch.max.wait.ms", 10);
-    var partition = new TopicPartition(topic, 0);
     try (var consumer = new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
       consumer.assign(List.of(partition));
       consumer.seek(partition, 0);

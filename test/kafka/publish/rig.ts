@@ -22,11 +22,11 @@ export const TASK = '0-0'
 export type Gate = (send: () => Promise<void>, outputs: Buffer[]) => Promise<void>
 
 /** One task's outbox on real servers, with no engine: the test makes the claims and the commits. */
-export async function outboxRig(options: TopicOptions = {}, brokers = sharedBrokers()) {
+export async function outboxRig(options: TopicOptions = {}, brokers = sharedBrokers(), settings = {}) {
   const application = uniqueName()
   const topic = await createTopic(brokers, options)
   const database = new Pool({ url: await freshDatabase() }, 2)
-  const kafka = new KafkaOutput({ brokers, clientId: 'test' }, application)
+  const kafka = new KafkaOutput({ brokers, clientId: 'test', ...settings }, application)
   const ledger = new PostgresLedger(application, database)
   const store = new PostgresOutbox(application, database)
   onTestFinished(async () => {
