@@ -1,6 +1,7 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec'
 import type { Topology } from '../dsl/graph.ts'
-import type { KeyForm } from '../embedded/input-file/key-picker.ts'
 import { MillraceError } from '../error.ts'
+import type { KeyForm } from '../feeds/reader/key-picker.ts'
 
 /** A file for a topic, and how its records get their keys. */
 export interface DevInput {
@@ -8,6 +9,7 @@ export interface DevInput {
   file: string
   keyField: string | undefined
   keyForm: KeyForm
+  schema: StandardSchemaV1 | undefined
 }
 
 /** Reads the `--input` and `--key` flags. A topic's own key field wins over the one for all topics. */
@@ -35,6 +37,7 @@ export function devInputs({ sources }: Topology, inputs: string[], keys: string[
     file,
     keyField: fields.get(topic) ?? shared[0],
     keyForm: sources[topics.indexOf(topic)]!.key.name === 'json' ? 'json' : 'text',
+    schema: sources[topics.indexOf(topic)]!.value.schema,
   }))
 }
 

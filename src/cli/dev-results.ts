@@ -1,4 +1,5 @@
 import type { Topology } from '../dsl/graph.ts'
+import { READ_STEP } from '../feeds/reader/row.ts'
 import { splitStages } from '../plan/stages.ts'
 import { readTable, type Table } from '../postgres/catalog.ts'
 import { quoteName } from '../postgres/quote.ts'
@@ -62,7 +63,7 @@ export async function showDeadLetters(sql: Sql, application: string): Promise<vo
     [application],
   )
   for (const { count, topic, step, first, reason } of rows.slice(0, SHOWN_REASONS)) {
-    const where = `record ${first + 1} of ${topic}`
+    const where = step === READ_STEP ? `for ${topic}` : `record ${first + 1} of ${topic}`
     const letters =
       count === 1 ? `1 dead letter at ${step}, ${where}` : `${count} dead letters at ${step}, first ${where}`
     const hint = reason.includes('has no key') ? '. Pick one with --key <field>' : ''

@@ -2,6 +2,7 @@ import { createRequire } from 'node:module'
 import { Command, Option } from 'commander'
 import { addOptions } from './add-options.ts'
 import { exit, exitWith } from './exit.ts'
+import { addFileOptions } from './file-options.ts'
 import { count } from './option-values.ts'
 import {
   ENGINE_OPTIONS,
@@ -53,16 +54,21 @@ command(
   .hook('preAction', tuneMalloc)
   .action(async (module, options) => (await import('./commands/run.ts')).run(module, options))
 
-command(
+const dev = command(
   program,
   'dev',
   'Run a topology on files and an embedded Postgres, and show its tables',
   ENGINE_OPTIONS,
 )
-  .option('--input <topic=file>', 'JSON Lines or a JSON array for a topic. May be repeated', collect)
+  .option(
+    '--input <topic=file>',
+    'CSV, TSV, JSON Lines or a JSON array for a topic. May be repeated',
+    collect,
+  )
   .option('--key <[topic=]field>', "The field that is each record's key. May be repeated by topic", collect)
   .option('--query <sql>', 'Show only the result of this query, one JSON object per line')
   .action(async (module, options) => (await import('./commands/dev.ts')).dev(module, options))
+addFileOptions(dev)
 
 const dlq = program.command('dlq').description('Work with dead letters')
 command(dlq, 'list', 'List the dead letters, oldest first', POSTGRES_OPTIONS)

@@ -63,11 +63,29 @@ test('several inputs keep their order and get their own keys, and dead letters a
   ])
 })
 
+test("CSV cells get the types of the source's schema, and a bad row is a dead letter with its line", async () => {
+  const cwd = project({
+    'app.ts': `import { z } from '${import.meta.resolve('zod')}'\n${moduleOf(`
+      t.setup('create table stock (sku text primary key, price numeric, day date)')
+      t.stream('stock', { value: json(z.object({ unitPrice: z.number(), day: z.iso.date() })) })
+        .upsert('stock', { key: 'sku', row: (row) => ({ price: row.unitPrice, day: row.day }) })`)}`,
+    'stock.csv': 'Stock\r\nSKU;Unit Price;Day\r\n007;1.234,5;03/04/2026\r\n008;many;03/04/2026\r\n',
+  })
+  const args = ['dev', 'app.ts', '--input', 'stock=stock.csv', '--key', 'sku', '--log-level', 'warn']
+  expect((await millrace(args, { cwd })).stderr).toMatch(/line 3: column "day" .* --date-order dmy or/)
+  expect(await millrace([...args, '--date-order', 'dmy', '--query', 'table stock'], { cwd })).toMatchObject({
+    code: 0,
+    stdout: '{"sku":"007","price":1234.5,"day":"2026-04-03"}\n',
+    stderr:
+      '1 dead letter at read file, for stock: stock.csv, line 4: "many" in column "unitPrice" is no number\n',
+  })
+})
+
 test.each([
   ['none.json', /Cannot read none.json: no such file/],
-  ['rows.csv', /Cannot read rows.csv, line 1: it looks like CSV/],
+  ['rows.json', /Cannot read rows.json, line 1: it looks like CSV/],
 ])('the input %s is refused in one line', async (file, message) => {
-  const cwd = project({ 'app.ts': moduleOf("t.stream('a', { value: json() })"), 'rows.csv': 'id,n\n1,2\n' })
+  const cwd = project({ 'app.ts': moduleOf("t.stream('a', { value: json() })"), 'rows.json': 'id,n\n1,2\n' })
   const { code, stderr } = await millrace(['dev', 'app.ts', '--input', `a=${file}`], { cwd })
   expect(code).toBe(1)
   expect(stderr).toMatch(new RegExp(`^millrace: ${message.source}.*\n$`))

@@ -1,7 +1,6 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { constants, tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { readInputFile } from '../../embedded/input-file.ts'
 import { EmbeddedLog } from '../../embedded/log.ts'
 import { LoneGroup } from '../../embedded/lone-group.ts'
 import { EmbeddedDatabase } from '../../embedded/pglite.ts'
@@ -9,9 +8,11 @@ import { fileShelf } from '../../embedded/shelf.ts'
 import type { Logger } from '../../engine/ports/logger.ts'
 import { systemClock } from '../../engine/system-clock.ts'
 import { Worker } from '../../engine/worker.ts'
+import type { FileOptions } from '../../feeds/reader/options.ts'
 import { PostgresLedger } from '../../postgres/ledger/ledger.ts'
 import { Slot } from '../../state/lmdb/slot.ts'
 import { devInputs } from '../dev-inputs.ts'
+import { keepDeadLetters, loadInputs } from '../dev-load.ts'
 import { showDeadLetters, showQuery, showTables } from '../dev-results.ts'
 import { loadTopology } from '../load-topology.ts'
 import { createLogger } from '../logger.ts'
@@ -19,7 +20,7 @@ import type { EngineOptions } from '../options.ts'
 import { defaultPressure } from '../pressure-settings.ts'
 import { engineSettings } from '../settings.ts'
 
-type DevOptions = EngineOptions & { input?: string[]; key?: string[]; query?: string }
+type DevOptions = EngineOptions & FileOptions & { input?: string[]; key?: string[]; query?: string }
 
 /** Runs the real engine on files and an empty database. Nothing is kept afterwards. */
 export async function dev(module: string, options: DevOptions): Promise<void> {
@@ -32,10 +33,7 @@ export async function dev(module: string, options: DevOptions): Promise<void> {
     process.once(signal, () => process.exit(128 + constants.signals[signal]))
 
   const log = new EmbeddedLog(systemClock, fileShelf(folder))
-  for (const { topic, file, keyField, keyForm } of inputs) {
-    const records = await log.append(topic, readInputFile(file, keyField, keyForm))
-    logger.info({ topic, records }, 'input loaded')
-  }
+  const refused = await loadInputs(log, inputs, options, logger)
   logger.info({}, 'starting an embedded Postgres')
   const database = await EmbeddedDatabase.open()
   const ledger = new PostgresLedger(topology.id, database)
@@ -49,6 +47,7 @@ export async function dev(module: string, options: DevOptions): Promise<void> {
     engineSettings(options, pressure, { untilCaughtUp: true, failFast: true }),
   ).run()
 
+  await keepDeadLetters(database, topology.id, refused)
   await (options.query === undefined ? showTables(database, topology) : showQuery(database, options.query))
   await showDeadLetters(database, topology.id)
 }

@@ -1,20 +1,6 @@
-/** The bytes of one record, and the line on which it starts. */
-export interface Piece {
-  bytes: Buffer
-  line: number
-}
+import { Malformed } from '../malformed.ts'
+import type { Piece } from '../row.ts'
 
-/** Why the rest of a file cannot be read. */
-export class Malformed extends Error {
-  readonly line: number
-
-  constructor(line: number, cause: string) {
-    super(cause)
-    this.line = line
-  }
-}
-
-const MAX_RECORD_MIB = 64
 export const LINE_FEED = 0x0a
 export const CARRIAGE_RETURN = 0x0d
 
@@ -30,6 +16,11 @@ export abstract class Splitter {
   protected firstLine: number | undefined
   #parts: Buffer[] = []
   #size = 0
+  readonly #limitMib: number
+
+  constructor(limitMib: number) {
+    this.#limitMib = limitMib
+  }
 
   /** Sees each byte outside a record, and says whether a record starts with it. */
   protected abstract starts(byte: number): boolean
@@ -64,15 +55,15 @@ export abstract class Splitter {
   #keep(part: Buffer): void {
     this.#parts.push(part)
     this.#size += part.length
-    if (this.#size > MAX_RECORD_MIB * 2 ** 20) {
-      throw new Malformed(this.firstLine!, `the record that starts here is larger than ${MAX_RECORD_MIB} MiB`)
+    if (this.#size > this.#limitMib * 2 ** 20) {
+      throw new Malformed(this.firstLine!, `the record that starts here is larger than ${this.#limitMib} MiB`)
     }
   }
 
   #close(): Piece {
-    const bytes = Buffer.concat(this.#parts)
+    const bytes = this.#parts.length === 1 ? this.#parts[0]! : Buffer.concat(this.#parts)
     const piece = {
-      bytes: bytes.subarray(0, bytes.findLastIndex((byte) => !isSpace(byte)) + 1),
+      raw: bytes.toString('latin1', 0, bytes.findLastIndex((byte) => !isSpace(byte)) + 1),
       line: this.firstLine!,
     }
     this.#parts = []

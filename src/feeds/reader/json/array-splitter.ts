@@ -1,5 +1,7 @@
-import { syntaxErrorCause } from '../../formats/parse-json.ts'
-import { isSpace, LINE_FEED, Malformed, type Piece, Splitter } from './splitter.ts'
+import { syntaxErrorCause } from '../../../formats/parse-json.ts'
+import { Malformed } from '../malformed.ts'
+import type { Piece } from '../row.ts'
+import { isSpace, LINE_FEED, Splitter } from './splitter.ts'
 
 const QUOTE = 0x22
 const COMMA = 0x2c
@@ -68,9 +70,9 @@ export class ArraySplitter extends Splitter {
   }
 }
 
-function checkSyntax({ bytes, line }: Piece): void {
+function checkSyntax({ raw, line }: Piece): void {
   try {
-    JSON.parse(bytes.toString())
+    JSON.parse(raw)
   } catch (error) {
     throw new Malformed(line, `the array item that starts here is not JSON: ${syntaxErrorCause(error)}`)
   }

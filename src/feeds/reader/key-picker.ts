@@ -1,6 +1,7 @@
 import { isDecimal } from '../../formats/decimal.ts'
 import { json } from '../../formats/json.ts'
-import { Malformed, type Piece } from './splitter.ts'
+import { Malformed } from './malformed.ts'
+import type { Row } from './row.ts'
 
 const FIELDS_SHOWN = 20
 
@@ -21,7 +22,7 @@ export class KeyPicker {
   }
 
   /** The field as UTF-8 text, or `null` if the record has nothing there that can be a key. */
-  pick({ bytes, line }: Piece): Buffer | null {
+  pick({ bytes, line }: Row): Buffer | null {
     const record = this.#parse(bytes)
     const key = record && Object.hasOwn(record, this.#field) ? this.#write(record[this.#field]) : undefined
     if (key !== undefined) {

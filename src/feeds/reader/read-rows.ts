@@ -1,0 +1,49 @@
+import { chooseDecoder } from './choose-decoder.ts'
+import { contentOf, rejoined } from './content.ts'
+import type { ReadOptions } from './options.ts'
+import type { Piece, Row } from './row.ts'
+import type { Trail } from './trail.ts'
+
+const BATCH_ROWS = 2000
+/** Chunks are cut in slices, so that even with rows of one character only about 10,000 are held. */
+const SLICE = 16 * 1024
+
+/**
+ * Streams the rows of a file of CSV, TSV, JSON Lines or a JSON array, plain or gzipped, in batches of which
+ * none is empty. Throws `Malformed`, after the rows that come before the cause. With a trail, it passes over
+ * the rows that the trail has seen, and the trail is at the end of each batch as that is yielded.
+ */
+export async function* readRows(
+  name: string,
+  file: AsyncIterable<Buffer>,
+  options: ReadOptions,
+  trail?: Trail,
+): AsyncGenerator<Row[]> {
+  const content = contentOf(file, options)
+  try {
+    const head: Buffer = (await content.next()).value
+    const decoder = await chooseDecoder(name, head, options)
+    function* batches(pieces: Piece[]): Generator<Row[]> {
+      const unread = trail?.unread(pieces) ?? pieces
+      for (let at = 0; at < unread.length; at += BATCH_ROWS) {
+        const { rows, stop } = decoder.convert(unread.slice(at, at + BATCH_ROWS))
+        trail?.add(rows)
+        if (rows.length > 0) yield rows
+        if (stop) throw stop
+      }
+    }
+    trail?.begin(decoder.heading)
+    for await (const chunk of rejoined(head, content)) {
+      let pieces: Piece[] = []
+      for (let at = 0; at < chunk.length; at += SLICE) {
+        pieces = pieces.concat(decoder.push(chunk.subarray(at, at + SLICE)))
+        if (pieces.length >= BATCH_ROWS) yield* batches(pieces.splice(0))
+      }
+      yield* batches(pieces)
+    }
+    yield* batches(decoder.finish())
+    trail?.end()
+  } finally {
+    await content.return(undefined)
+  }
+}

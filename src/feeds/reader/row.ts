@@ -1,0 +1,50 @@
+/** One row as the file has it. */
+export interface Piece {
+  /** The line on which it starts. */
+  line: number
+  /** Its bytes, one to a character, so that bytes which are not text survive to a dead letter. */
+  raw: string
+  /** Why it is no record. */
+  problem?: Problem | undefined
+}
+
+export interface Problem {
+  code: string
+  reason: string
+}
+
+/** A row with its JSON, or with its own bytes if it has a problem. */
+export interface Row extends Piece {
+  bytes: Buffer
+}
+
+/** Rows in the file's order. `stop` is why the file cannot be read past them. */
+export interface Rows {
+  rows: Row[]
+  stop?: Error
+}
+
+/** One kind of file. Cutting is apart from converting, so that rows which have been read before are cheap to pass. */
+export interface Decoder {
+  /** What gives the rows their meaning, such as a CSV file's header. */
+  readonly heading: string
+  push(chunk: Buffer): Piece[]
+  finish(): Piece[]
+  convert(pieces: Piece[]): Rows
+}
+
+export function asItIs({ line, raw, problem }: Piece): Row {
+  return { line, raw, problem, bytes: Buffer.from(raw, 'latin1') }
+}
+
+/** The text of bytes that are held one to a character. */
+export function textOf(raw: string): string {
+  return Buffer.from(raw, 'latin1').toString()
+}
+
+/** The step of a row's dead letter, whose offset is its line. */
+export const READ_STEP = 'read file'
+
+export function reasonIn(file: string, line: number, reason: string): string {
+  return `${file}, line ${line}: ${reason}`
+}
