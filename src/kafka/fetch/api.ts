@@ -10,6 +10,7 @@ import {
 } from '@platformatic/kafka'
 import { freeIfWhole } from '../../state/free.ts'
 import type { AbortedTransaction } from '../record-batch/split.ts'
+import { copyToFetchBuffer, fillsFetchBuffer } from './fetch-buffers.ts'
 
 /** One partition's part of a fetch response, with its records still encoded. */
 export interface FetchedPartition {
@@ -78,7 +79,7 @@ function parsePartition(reader: Reader, topicId: string): FetchedPartition {
     firstOffset: Number(reader.readInt64()),
   }))
   reader.skip(4) // preferred read replica
-  const records = reader.readBytes()
+  const records = readRecords(reader)
   let divergesAt: number | undefined
   readKnownTaggedFields(reader, {
     0: (divergingEpoch) => {
@@ -86,4 +87,13 @@ function parsePartition(reader: Reader, topicId: string): FetchedPartition {
     },
   })
   return { topicId, partition, errorCode, lastStableOffset, aborted, records, divergesAt }
+}
+
+function readRecords(reader: Reader): Buffer {
+  // The length is written plus one, and 0 stands for none.
+  const length = Math.max(reader.readUnsignedVarInt() - 1, 0)
+  const start = reader.position
+  reader.skip(length)
+  if (!fillsFetchBuffer(length)) return reader.buffer.slice(start, start + length)
+  return copyToFetchBuffer(reader.buffer.subarray(start, start + length).buffers)
 }

@@ -5,6 +5,7 @@ import { badBatch, originOf } from '../record-batch/bad-batch.ts'
 import { RecordBatch } from '../record-batch/read.ts'
 import { splitBatches } from '../record-batch/split.ts'
 import type { FetchedPartition } from './api.ts'
+import { isFetchBuffer } from './fetch-buffers.ts'
 import { truncated } from './halts.ts'
 
 /** A batch may have been damaged on its way, so it is fetched this often before it counts as bad. */
@@ -84,7 +85,8 @@ export class PartitionReader {
     this.failures = 0
     // The broker notes the end before it reads, so the records may pass it.
     this.end = Math.max(lastStableOffset, next)
-    if (batches.length > 0) batches.at(-1)!.freesBuffer = records.length === records.buffer.byteLength
+    const isOwnBuffer = records.length === records.buffer.byteLength || isFetchBuffer(records.buffer)
+    if (batches.length > 0) batches.at(-1)!.freesBuffer = isOwnBuffer
     this.inbox.push(this.unpinned(batches), next, this.end)
     if (fault) this.badRead(fault)
   }

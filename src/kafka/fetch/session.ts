@@ -1,9 +1,7 @@
 import { READ_COMMITTED } from '../list-offsets.ts'
 import type { FetchArguments, FetchResponse } from './api.ts'
+import { RESPONSE_MAX_BYTES } from './fetch-buffers.ts'
 import type { PartitionReader } from './reader.ts'
-
-// Kafka passes either limit for the first batch of a response, so a batch of any size arrives.
-const RESPONSE_MAX_BYTES = 4 * 1024 * 1024
 
 const MAX_EPOCH = 2 ** 31 - 1
 

@@ -18,6 +18,8 @@ export class RecordBatch implements InputBatch {
   readonly attributes: number
   /** Set on the last of the batches that have an allocation to themselves. */
   freesBuffer = false
+  /** How that allocation is freed. */
+  free: (bytes: Buffer) => void = free
   private readonly origin: string
 
   constructor(bytes: Buffer, origin: string) {
@@ -36,7 +38,7 @@ export class RecordBatch implements InputBatch {
 
   /** Left to the collector, fetched bytes cause a full collection every 64 MB, and a tenth of all CPU time. */
   release(): void {
-    if (this.freesBuffer) free(this.bytes)
+    if (this.freesBuffer) this.free(this.bytes)
   }
 
   private decompress(): Buffer {

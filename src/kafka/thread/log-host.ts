@@ -1,5 +1,6 @@
 import type { MessagePort } from 'node:worker_threads'
 import type { Bounds, Log, ReadRequest, Subscription, Topic } from '../../engine/ports/log.ts'
+import { reuseFetchBuffer } from '../fetch/fetch-buffers.ts'
 import type { RecordBatch } from '../record-batch/read.ts'
 import { connect, packError, type Remote } from './channel.ts'
 import type { Delivery, LogEvents } from './log-proxy.ts'
@@ -53,6 +54,10 @@ export class LogHost {
   /** It comes before the answer to the deliveries that filled these queues, and before any `wake` for them. */
   pause(ids: number[]): void {
     for (const id of ids) this.#full.add(id)
+  }
+
+  reuse(buffer: ArrayBuffer): void {
+    reuseFetchBuffer(buffer)
   }
 
   unsubscribe(id: number): void {

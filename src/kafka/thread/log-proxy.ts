@@ -1,6 +1,8 @@
 import type { MessagePort } from 'node:worker_threads'
 import type { Bounds, Inbox, Log, ReadRequest, Subscription, Topic } from '../../engine/ports/log.ts'
 import type { Halt } from '../../error.ts'
+import { free } from '../../state/free.ts'
+import { isFetchBuffer } from '../fetch/fetch-buffers.ts'
 import { originOf } from '../record-batch/bad-batch.ts'
 import { connect, type PackedError, type Remote, unpackError } from './channel.ts'
 import type { LogHost } from './log-host.ts'
@@ -26,11 +28,12 @@ export class LogProxy implements Log {
   readonly #host: Remote<LogHost>
   readonly #readings = new Map<number, Reading>()
   readonly #woken: number[] = []
+  readonly #transfers: ArrayBuffer[] = []
   #lastId = 0
 
   constructor(port: MessagePort) {
     const events: LogEvents = { take: (deliveries) => this.#take(deliveries) }
-    this.#host = connect<LogHost>(port, events)
+    this.#host = connect<LogHost>(port, events, this.#transfers)
   }
 
   describe(topic: string): Promise<Topic> {
@@ -62,6 +65,16 @@ export class LogProxy implements Log {
     if (this.#woken.push(id) === 1) queueMicrotask(() => void this.#host.wake.asEvent(this.#woken.splice(0)))
   }
 
+  readonly #free = (bytes: Buffer): void => {
+    const buffer = bytes.buffer as ArrayBuffer
+    if (isFetchBuffer(buffer)) {
+      this.#transfers.push(buffer)
+      void this.#host.reuse.asEvent(buffer)
+    } else {
+      free(bytes)
+    }
+  }
+
   #take(deliveries: Delivery[]): void {
     for (const delivery of deliveries) {
       const reading = this.#readings.get(delivery.id)
@@ -69,7 +82,7 @@ export class LogProxy implements Log {
       const { inbox, origin } = reading
       if ('halt' in delivery) inbox.fail(unpackError(delivery.halt) as Halt)
       else
-        inbox.push(delivery.parcel ? unpackBatches(delivery.parcel, origin) : [], delivery.next, delivery.end)
+        inbox.push(delivery.parcel ? unpackBatches(delivery.parcel, origin, this.#free) : [], delivery.next, delivery.end)
     }
     // Queues share a budget, so a delivery to one can fill them all.
     const filled: number[] = []

@@ -23,11 +23,14 @@ export function packBatches(batches: RecordBatch[]): Parcel {
   return { buffer: copy.buffer, bounds }
 }
 
-export function unpackBatches({ buffer, bounds }: Parcel, origin: string): RecordBatch[] {
+/** `free` is called once the last of the batches has been read. */
+export function unpackBatches({ buffer, bounds }: Parcel, origin: string, free: RecordBatch['free']): RecordBatch[] {
   const batches: RecordBatch[] = []
   for (let i = 0; i < bounds.length; i += 2) {
     batches.push(new RecordBatch(Buffer.from(buffer, bounds[i], bounds[i + 1]! - bounds[i]!), origin))
   }
-  batches.at(-1)!.freesBuffer = true
+  const last = batches.at(-1)!
+  last.freesBuffer = true
+  last.free = free
   return batches
 }
