@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import type { Worker as Thread } from 'node:worker_threads'
 import type { Topology } from '../dsl/graph.ts'
 import type { Logger } from '../engine/ports/logger.ts'
 import type { EngineSettings } from '../engine/settings.ts'
@@ -29,6 +30,7 @@ export async function runWorker(
   settings: EngineSettings,
   options: RunOptions,
   logger: Logger,
+  kafkaThread: Thread,
 ): Promise<void> {
   const key = await spoolKey(options)
   tuneV8()
@@ -42,7 +44,7 @@ export async function runWorker(
     sessionTimeoutMs: options.sessionTimeout,
     stuckAfterMs: options.stuckAfter,
   }
-  const kafka = new KafkaThread(membership, logger)
+  const kafka = new KafkaThread(membership, logger, kafkaThread)
   const ledger = new PostgresLedger(topology.id, database, commits)
   try {
     const clock = systemClock

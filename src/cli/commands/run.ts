@@ -1,4 +1,5 @@
 import type { Topology } from '../../dsl/graph.ts'
+import { startThread } from '../../kafka/thread/start-thread.ts'
 import { loadTopology } from '../load-topology.ts'
 import { createLogger } from '../logger.ts'
 import type {
@@ -23,11 +24,13 @@ export type RunOptions = KafkaOptions &
   EngineOptions & { untilCaughtUp: boolean }
 
 export async function run(module: string, options: RunOptions): Promise<void> {
+  const thread = options.workers > 1 ? undefined : startThread()
   const topology: Topology = await loadTopology(module)
   const servers = { kafka: kafkaSettings(options, topology.id), postgres: postgresSettings(options) }
   const mode = { untilCaughtUp: options.untilCaughtUp, failFast: false }
   const settings = engineSettings(options, pressureSettings(options), mode)
   const logger = await createLogger(options.logLevel, topology.id)
-  if (options.workers > 1) process.exitCode = await supervise(options.workers, options.untilCaughtUp, logger)
-  else await (await import('../run-worker.ts')).runWorker(topology, servers, settings, options, logger)
+  if (thread === undefined) process.exitCode = await supervise(options.workers, options.untilCaughtUp, logger)
+  else
+    await (await import('../run-worker.ts')).runWorker(topology, servers, settings, options, logger, thread)
 }

@@ -18,7 +18,10 @@ export function fillsFetchBuffer(length: number): boolean {
 export function copyToFetchBuffer(chunks: Buffer[]): Buffer {
   const spare = spares.pop()
   const bytes = spare === undefined ? Buffer.allocUnsafeSlow(RESPONSE_MAX_BYTES) : Buffer.from(spare)
-  return bytes.subarray(0, chunks.reduce((at, chunk) => at + chunk.copy(bytes, at), 0))
+  return bytes.subarray(
+    0,
+    chunks.reduce((at, chunk) => at + chunk.copy(bytes, at), 0),
+  )
 }
 
 export function isFetchBuffer(buffer: ArrayBufferLike): boolean {

@@ -1,5 +1,4 @@
-import { extname } from 'node:path'
-import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads'
+import { MessageChannel, type MessagePort, type Worker } from 'node:worker_threads'
 import type { Group } from '../../engine/ports/group.ts'
 import type { Log } from '../../engine/ports/log.ts'
 import type { Logger } from '../../engine/ports/logger.ts'
@@ -9,9 +8,7 @@ import { connect } from './channel.ts'
 import { GroupProxy } from './group-proxy.ts'
 import { LogProxy } from './log-proxy.ts'
 import { OutputProxy } from './output-proxy.ts'
-
-// The compiler rewrites the extensions of imports, but not this one.
-const PROGRAM = new URL(`./program${extname(import.meta.filename)}`, import.meta.url)
+import { startThread } from './start-thread.ts'
 
 export interface ThreadData {
   options: GroupOptions
@@ -29,7 +26,7 @@ export class KafkaThread {
   readonly #thread: Worker
 
   /** Nothing connects before the first call. */
-  constructor(options: GroupOptions, logger: Logger) {
+  constructor(options: GroupOptions, logger: Logger, thread: Worker = startThread()) {
     const channels = {
       log: new MessageChannel(),
       group: new MessageChannel(),
@@ -42,14 +39,8 @@ export class KafkaThread {
       output: channels.output.port2,
       logger: channels.logger.port2,
     }
-    this.#thread = new Worker(PROGRAM, {
-      name: 'millrace-kafka',
-      workerData: { options, ports } satisfies ThreadData,
-      transferList: Object.values(ports),
-      // The flags of the main thread, such as a loader for the user's module, are not for this one.
-      execArgv: [],
-      resourceLimits: { maxYoungGenerationSizeMb: 4 },
-    })
+    this.#thread = thread
+    thread.postMessage({ options, ports } satisfies ThreadData, Object.values(ports))
     this.log = new LogProxy(channels.log.port1)
     this.group = new GroupProxy(channels.group.port1)
     this.output = new OutputProxy(channels.output.port1)

@@ -82,7 +82,11 @@ export class LogProxy implements Log {
       const { inbox, origin } = reading
       if ('halt' in delivery) inbox.fail(unpackError(delivery.halt) as Halt)
       else
-        inbox.push(delivery.parcel ? unpackBatches(delivery.parcel, origin, this.#free) : [], delivery.next, delivery.end)
+        inbox.push(
+          delivery.parcel ? unpackBatches(delivery.parcel, origin, this.#free) : [],
+          delivery.next,
+          delivery.end,
+        )
     }
     // Queues share a budget, so a delivery to one can fill them all.
     const filled: number[] = []

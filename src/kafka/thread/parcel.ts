@@ -24,7 +24,11 @@ export function packBatches(batches: RecordBatch[]): Parcel {
 }
 
 /** `free` is called once the last of the batches has been read. */
-export function unpackBatches({ buffer, bounds }: Parcel, origin: string, free: RecordBatch['free']): RecordBatch[] {
+export function unpackBatches(
+  { buffer, bounds }: Parcel,
+  origin: string,
+  free: RecordBatch['free'],
+): RecordBatch[] {
   const batches: RecordBatch[] = []
   for (let i = 0; i < bounds.length; i += 2) {
     batches.push(new RecordBatch(Buffer.from(buffer, bounds[i], bounds[i + 1]! - bounds[i]!), origin))

@@ -1,5 +1,6 @@
 // What runs in the Kafka thread.
-import { workerData } from 'node:worker_threads'
+import { once } from 'node:events'
+import { parentPort } from 'node:worker_threads'
 import type { Logger } from '../../engine/ports/logger.ts'
 import { KafkaLog } from '../log.ts'
 import { connect } from './channel.ts'
@@ -8,7 +9,7 @@ import type { ThreadData } from './kafka-thread.ts'
 import { LogHost } from './log-host.ts'
 import { OutputHost } from './output-host.ts'
 
-const { options, ports } = workerData as ThreadData
+const [{ options, ports }] = (await once(parentPort!, 'message')) as [ThreadData]
 const logger: Logger = connect<Logger>(ports.logger, {})
 
 new LogHost(ports.log, new KafkaLog(options.settings, logger))
