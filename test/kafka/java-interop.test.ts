@@ -1,13 +1,12 @@
 import { createHash } from 'node:crypto'
-import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { partitionOf } from '../../src/engine/partition-of.ts'
 import { COMPRESSIONS } from '../../src/kafka/record-batch/compression.ts'
 import { Span } from '../../src/state/span.ts'
 import { eventually } from '../support/eventually.ts'
-import { runJava } from '../support/java.ts'
 import { produce } from '../support/produce.ts'
 import { freshTopic, sharedBrokers } from '../support/shared-servers.ts'
+import { interop } from './java/interop.ts'
 import { openLog, Reading } from './reading.ts'
 
 const brokers = sharedBrokers()
@@ -40,11 +39,7 @@ const SAMPLES = [
 ]
 const ANY_TIME = { 'message.timestamp.after.max.ms': '9223372036854775807' }
 
-async function java(script: string[]) {
-  const sources = [join(import.meta.dirname, 'java/Interop.java')]
-  const output = await runJava('Interop', [brokers.join()], { sources, input: script.join('\n') })
-  return output.split('\n').slice(0, -1)
-}
+const java = (script: string[]) => interop(brokers, script)
 
 async function read(name: string, end: number, request = {}) {
   const { log } = openLog(brokers)
