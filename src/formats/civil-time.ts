@@ -1,4 +1,5 @@
 import { Instant, invalidTime } from './instant.ts'
+import { printClock, printDay, printDayAndClock } from './print-time.ts'
 import { expected, Unencodable } from './unencodable.ts'
 
 // A day, a time of day and a timestamp with no zone are not points in time, so they stay ISO 8601 text.
@@ -10,20 +11,21 @@ const ENDS_IN_CLOCK = /[T ]\d\d:\d\d(?::[\d.]+)?$/
 
 /** `2024-03-01` for a count of days since 1970. */
 export function dayText(days: number): string {
-  if (!Number.isInteger(days)) throw invalidTime('it is not a whole number of days')
-  return new Instant(days * DAY_MS).toString().slice(0, -'T00:00:00.000000Z'.length)
+  if (!Number.isInteger(days) || Math.abs(days) > 1e8)
+    throw invalidTime('it is not a whole number of days, up to 100 million')
+  return printDay(days)
 }
 
 /** `10:00:35.123897` for a time of day, given as that time on the first day of 1970. */
 export function clockText(time: Instant): string {
-  if (time.epochMs === DAY_MS && time.micros === 0) return '24:00:00.000000'
-  if (time.epochMs < 0 || time.epochMs >= DAY_MS) throw invalidTime('a day has no such time')
-  return time.toString().slice('1970-01-01T'.length, -1)
+  if (time.epochMs < 0 || time.epochMs + time.micros / 1000 > DAY_MS)
+    throw invalidTime('a day has no such time')
+  return printClock(time.epochMs, time.micros)
 }
 
 /** `2024-03-01T10:00:35.123897` for a timestamp with no zone, given as if it were in UTC. */
 export function localText(time: Instant): string {
-  return time.toString().slice(0, -1)
+  return printDayAndClock(time.epochMs, time.micros)
 }
 
 /** The reverse of `dayText`, for an encoder. */

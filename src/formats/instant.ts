@@ -1,6 +1,7 @@
 import { inspect } from 'node:util'
 import { MillraceError } from '../error.ts'
 import { type LocalTime, parseTime } from './parse-time.ts'
+import { printDayAndClock } from './print-time.ts'
 import { zoneOffset } from './zone-offset.ts'
 
 const BRAND = Symbol.for('millrace.instant')
@@ -70,7 +71,7 @@ export class Instant {
 
   /** ISO 8601 in UTC, with six digits after the seconds. */
   toString(): string {
-    return `${this.toDate().toISOString().slice(0, -1)}${String(this.micros).padStart(3, '0')}Z`
+    return `${printDayAndClock(this.epochMs, this.micros)}Z`
   }
 
   /** The same as `toString`. */

@@ -7,6 +7,8 @@ import { expected, Unencodable } from './unencodable.ts'
 /** Room for 1,000 digits, the most that a Postgres column declares. */
 const MAX_BYTES = 416
 const MAX_DIGITS = 1000
+/** Fewer digits fit the six bytes that Node writes without a bigint. */
+const SHORT_DIGITS = 15
 const MAX_SCALE = 16_383
 
 /** The decimal whose unscaled value is `bytes[start, end)`. */
@@ -25,9 +27,8 @@ export function readUnscaled(bytes: Buffer, start: number, end: number, scale: u
 
 /** `value`, for an encoder, if it is a finite number of any kind. */
 export function fitDecimal(value: unknown): Decimal {
-  const isNumber = isDecimal(value) || typeof value === 'number' || typeof value === 'bigint'
-  const decimal = isNumber ? new Decimal(isDecimal(value) ? value : String(value)) : undefined
-  if (!decimal?.isFinite()) throw expected('a finite Decimal, number or bigint', value)
+  const decimal = typeof value === 'number' || typeof value === 'bigint' ? new Decimal(String(value)) : value
+  if (!isDecimal(decimal) || !decimal.isFinite()) throw expected('a finite Decimal, number or bigint', value)
   return decimal
 }
 
@@ -43,11 +44,24 @@ export function writeUnscaled(
   if (scale > MAX_SCALE || (!decimal.isZero() && decimal.e + 1 + scale > digits)) {
     throw new Unencodable(`it has more than ${digits} digits`)
   }
-  const unscaled = BigInt(decimal.toFixed(scale).replace('.', ''))
-  const needed = ((unscaled < 0n ? ~unscaled : unscaled).toString(2).length >> 3) + 1
-  const length = size ?? needed
-  if (needed > length) throw new Unencodable(`it does not fit ${length} bytes`)
-  const hex = BigInt.asUintN(8 * length, unscaled).toString(16)
+  const text = decimal.toFixed().replace('.', '') + '0'.repeat(scale - decimal.decimalPlaces())
+  const bytes = text.length < SHORT_DIGITS ? shortBytes(Number(text)) : longBytes(BigInt(text))
+  if (size === undefined) return bytes
+  if (bytes.length > size) throw new Unencodable(`it does not fit ${size} bytes`)
+  return Buffer.concat([Buffer.alloc(size - bytes.length, bytes[0]! < 0x80 ? 0 : 0xff), bytes])
+}
+
+function shortBytes(integer: number): Buffer {
+  let length = 1
+  for (let limit = 0x80; integer >= limit || integer < -limit; limit *= 0x100) length++
+  const bytes = Buffer.allocUnsafe(length)
+  bytes.writeIntBE(integer, 0, length)
+  return bytes
+}
+
+function longBytes(integer: bigint): Buffer {
+  const length = ((integer < 0n ? ~integer : integer).toString(2).length >> 3) + 1
+  const hex = BigInt.asUintN(8 * length, integer).toString(16)
   return Buffer.from(hex.padStart(2 * length, '0'), 'hex')
 }
 
