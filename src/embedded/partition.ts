@@ -1,6 +1,7 @@
 import type { InputBatch } from '../engine/ports/log.ts'
 import { encodeBatch, type OutputRecord } from '../kafka/record-batch/encode.ts'
 import { readBatch } from '../kafka/record-batch/read.ts'
+import { rebased } from '../kafka/record-batch/rebase.ts'
 import type { Shelf } from './shelf.ts'
 
 /** A batch ends with the record that takes it to this size. */
@@ -29,12 +30,16 @@ export class Partition {
     for (let start = 0; start < records.length; ) {
       let end = start
       for (let bytes = 0; end < records.length && bytes < BATCH_BYTES; end++) bytes += sizeOf(records[end]!)
-      const load = this.#shelf(encodeBatch(records.slice(start, end), { baseOffset: this.end }))
-      this.end += end - start
-      this.#batches.push({ nextOffset: this.end, load })
-      this.#grew()
+      this.appendBatch(encodeBatch(records.slice(start, end)))
       start = end
     }
+  }
+
+  appendBatch(batch: Buffer): void {
+    const bytes = rebased(batch, this.end)
+    this.end = readBatch(bytes).nextOffset
+    this.#batches.push({ nextOffset: this.end, load: this.#shelf(bytes) })
+    this.#grew()
   }
 
   /** The batch that holds an offset below `end`. */

@@ -1,8 +1,10 @@
 import type { Topology } from '../dsl/graph.ts'
 import { EmbeddedLog } from '../embedded/log.ts'
+import { EmbeddedOutput } from '../embedded/output.ts'
 import { memoryShelf } from '../embedded/shelf.ts'
 import { partitionOf } from '../engine/partition-of.ts'
 import type { DeadLetter } from '../engine/ports/ledger.ts'
+import { Outbox } from '../outbox/outbox.ts'
 import { Span } from '../state/span.ts'
 import { Crew } from './crew.ts'
 import { MemoryLedger } from './edges/memory-ledger.ts'
@@ -43,7 +45,15 @@ export class TestDriver implements AsyncDisposable {
     this.#clock = new TestClock(epochOf(options.now ?? START, 'now'))
     this.#ledger = new MemoryLedger(this.#clock)
     this.#log = new EmbeddedLog(this.#clock, memoryShelf)
-    this.#crew = new Crew({ clock: this.#clock, log: this.#log, ledger: this.#ledger })
+    const outlet = new Outbox({
+      store: this.#ledger.outbox,
+      log: new EmbeddedOutput(this.#log, (topic) => partitionsOf(options, topic)),
+      // What is published is removed only as time passes, so it must not count against a limit.
+      clock: this.#clock.routine,
+      limitBytes: Infinity,
+    })
+    const servers = { clock: this.#clock, log: this.#log, ledger: this.#ledger, outlet }
+    this.#crew = new Crew(servers)
     this.#start()
   }
 

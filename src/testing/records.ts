@@ -1,3 +1,4 @@
+import type { TopicFormats } from '../embedded/decoded-records.ts'
 import type { Header } from '../engine/ports/log.ts'
 import { NotReady } from '../error.ts'
 import type { EncodingTarget, Format } from '../formats/format.ts'
@@ -14,13 +15,6 @@ export interface TestRecord {
   headers?: Record<string, string | Buffer | null> | readonly Header[]
   /** Unless given, the one that the Java client picks for the key. Records with no key go to partition 0. */
   partition?: number
-}
-
-/** How the keys and values of one topic are written and read. */
-export interface TopicFormats {
-  topic: string
-  key: Format<unknown>
-  value: Format<unknown>
 }
 
 export async function encodeRecord(

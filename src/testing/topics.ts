@@ -1,5 +1,5 @@
 import type { Topology } from '../dsl/graph.ts'
-import type { TopicFormats } from './records.ts'
+import type { TopicFormats } from '../embedded/decoded-records.ts'
 
 /** The topics that a topology reads, by name. */
 export function inputsOf({ sources }: Topology): Map<string, TopicFormats> {

@@ -3,20 +3,23 @@ import { constants, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { EmbeddedLog } from '../../embedded/log.ts'
 import { LoneGroup } from '../../embedded/lone-group.ts'
+import { EmbeddedOutput } from '../../embedded/output.ts'
 import { EmbeddedDatabase } from '../../embedded/pglite.ts'
 import { fileShelf } from '../../embedded/shelf.ts'
 import type { Logger } from '../../engine/ports/logger.ts'
 import { systemClock } from '../../engine/system-clock.ts'
 import { Worker } from '../../engine/worker.ts'
 import type { FileOptions } from '../../feeds/reader/options.ts'
+import { Outbox } from '../../outbox/outbox.ts'
 import { PostgresLedger } from '../../postgres/ledger/ledger.ts'
+import { PostgresOutbox } from '../../postgres/ledger/outbox.ts'
 import { Slot } from '../../state/lmdb/slot.ts'
 import { devInputs } from '../dev-inputs.ts'
 import { keepDeadLetters, loadInputs } from '../dev-load.ts'
 import { showDeadLetters, showQuery, showTables } from '../dev-results.ts'
 import { loadTopology } from '../load-topology.ts'
 import { createLogger } from '../logger.ts'
-import type { EngineOptions } from '../options.ts'
+import { type EngineOptions, OUTBOX_OPTIONS } from '../options.ts'
 import { defaultPressure } from '../pressure-settings.ts'
 import { engineSettings } from '../settings.ts'
 
@@ -38,7 +41,13 @@ export async function dev(module: string, options: DevOptions): Promise<void> {
   const database = await EmbeddedDatabase.open()
   const ledger = new PostgresLedger(topology.id, database)
   const disks = new Slot(folder, topology.id, logger)
-  const edges = { log, group: new LoneGroup(), ledger, disks, clock: systemClock, logger }
+  const outlet = new Outbox({
+    store: new PostgresOutbox(topology.id, database),
+    log: new EmbeddedOutput(log, () => 1),
+    clock: systemClock,
+    limitBytes: OUTBOX_OPTIONS.outboxLimit.parse(OUTBOX_OPTIONS.outboxLimit.default),
+  })
+  const edges = { log, outlet, group: new LoneGroup(), ledger, disks, clock: systemClock, logger }
   // Nothing is kept, so a flood of dead letters does no harm, and their reasons say more than a halt.
   const pressure = { ...defaultPressure(), floodCount: Infinity }
   await new Worker(

@@ -10,11 +10,13 @@ import {
   type Registration,
   type TaskRow,
 } from '../../engine/ports/ledger.ts'
+import type { Output } from '../../engine/ports/output.ts'
 import type { Sink } from '../../engine/ports/sink.ts'
 import type { Plan } from '../../plan/plan.ts'
 import type { TaskId } from '../../plan/task-id.ts'
 import type { CommitId } from '../../state/commit-id.ts'
 import { DedupLog } from './dedup-log.ts'
+import { MemoryOutbox } from './memory-outbox.ts'
 import { MemoryTable } from './memory-table.ts'
 import {
   changesBetween,
@@ -34,6 +36,7 @@ export class MemoryLedger implements Ledger {
   readonly tasks = new Map<TaskId, TaskRecord>()
   /** By the name that steps give them. */
   readonly tables = new Map<string, MemoryTable>()
+  readonly outbox: MemoryOutbox = new MemoryOutbox(this.tasks)
   readonly deadLetters: DeadLetter[] = []
   readonly #dedupLog: DedupLog
 
@@ -80,12 +83,18 @@ export class MemoryLedger implements Ledger {
     for (const batch of batches) {
       this.tasks.set(batch.row.task, recordAfter(this.#record(batch.row.task), batch))
       this.#write(batch)
+      const { output } = batch as { output?: Output }
+      if (output) this.outbox.add(batch.row.task, batch.row.commit, output)
       for (const deadLetter of batch.deadLetters) this.deadLetters.push(deadLetter)
     }
     return []
   }
 
   async probe(): Promise<void> {}
+
+  async unpublished(): Promise<{ task: TaskId; seq: number }[]> {
+    return this.outbox.unpublished()
+  }
 
   async holds(): Promise<Hold[]> {
     return []

@@ -5,6 +5,8 @@ import { type CommitId, commitAfter, NO_COMMIT, sequenceOf } from '../../state/c
 /** One task's rows in the ledger's own tables. It is never changed, so a failover can go back to an old one. */
 export interface TaskRecord {
   row: TaskRow
+  /** The sequence number of the last claim. */
+  claimed: number
   changelog: Changes[]
   chunks: { snapshot: CommitId; index: number; entries: Buffer }[]
 }
@@ -28,7 +30,7 @@ export function recordAfter(before: TaskRecord, { row, changes, snapshot }: Batc
     chunks = [...chunks, ...added]
   }
   if (changes) changelog = [...changelog, { ...changes, entries: Buffer.from(changes.entries) }]
-  return { row: { ...copyRow(row), revision: before.row.revision }, changelog, chunks }
+  return { ...before, row: { ...copyRow(row), revision: before.row.revision }, changelog, chunks }
 }
 
 export function copyRow(row: TaskRow): TaskRow {
@@ -48,7 +50,7 @@ export function registerTasks(tasks: Map<TaskId, TaskRecord>, { plan, start }: R
       }
       const positions = Object.fromEntries(topics.map((topic) => [topic, start(topic, partition)]))
       const empty = { commit: NO_COMMIT, state: NO_COMMIT, streamTime: -1, logBytes: 0, snapshot: null }
-      tasks.set(task, { row: { task, revision, positions, ...empty }, changelog: [], chunks: [] })
+      tasks.set(task, { row: { task, revision, positions, ...empty }, claimed: 0, changelog: [], chunks: [] })
     }
   }
 }
@@ -60,7 +62,8 @@ export function recordAfterClaim(
   random: string,
 ): TaskRecord | undefined {
   if (before.row.revision !== revision) return undefined
-  return { ...before, row: { ...before.row, commit: commitAfter(before.row.commit, random) } }
+  const commit = commitAfter(before.row.commit, random)
+  return { ...before, row: { ...before.row, commit }, claimed: sequenceOf(commit) }
 }
 
 /** The changelog with sequence numbers in `(after, until]`. */
