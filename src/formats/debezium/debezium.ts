@@ -13,7 +13,7 @@ import { lostInMove, notAChange, truncated } from './event-errors.ts'
 import { type EventReader, jsonReader, registryReader } from './event-reader.ts'
 import { type ConvertRow, fieldsOf, rowConverter } from './logical-types.ts'
 import { DEFAULT_PLACEHOLDER, placeholderTest } from './placeholder.ts'
-import { positionOf } from './position.ts'
+import { belowStream, positionOf } from './position.ts'
 
 type Row = Record<string, unknown>
 
@@ -27,7 +27,7 @@ export interface DebeziumKeyOptions {
 export interface DebeziumOptions extends DebeziumKeyOptions {
   /** A truncate has no order among other partitions' changes, so it halts its task unless this says otherwise. */
   onTruncate?: 'halt' | 'dead-letter'
-  /** With `'oldest'`, a row of a blocking snapshot has position 0, so that every streamed change outranks it. */
+  /** Streamed changes outrank a Postgres snapshot. With `'current'`, it overwrites those that came before it. */
   snapshots?: 'current' | 'oldest'
   /** The connector's `unavailable.value.placeholder`, if that was changed. */
   placeholder?: string
@@ -53,7 +53,7 @@ export function debezium<Schema extends StandardSchemaV1>(
 ): Format<Change<StandardSchemaV1.InferOutput<Schema>>>
 export function debezium(schema?: StandardSchemaV1, options: DebeziumOptions = {}): Format<Change<unknown>> {
   requireKnownOptions(options, ['over', 'onTruncate', 'snapshots', 'placeholder'], 'debezium')
-  const { onTruncate = 'halt', snapshots = 'current', placeholder = DEFAULT_PLACEHOLDER } = options
+  const { onTruncate = 'halt', snapshots = 'oldest', placeholder = DEFAULT_PLACEHOLDER } = options
   if (onTruncate !== 'halt' && onTruncate !== 'dead-letter') {
     throw invalidFormat("The onTruncate of debezium() must be 'halt' or 'dead-letter'.")
   }
@@ -93,8 +93,7 @@ export function debezium(schema?: StandardSchemaV1, options: DebeziumOptions = {
       if (op === undefined || !isRecord(state)) throw notAChange(op)
 
       const convert = converterFor(envelope)
-      const isOldest = snapshots === 'oldest' && op === 'read' && source.snapshot !== 'incremental'
-      const position = isOldest ? 0n : positionOf(source)
+      const position = op === 'read' && snapshots === 'oldest' ? belowStream(source) : positionOf(source)
       if (deleted)
         return { row: oldRow(state, convert), deleted, position, op, before: null, unavailable: [], source }
 

@@ -15,6 +15,16 @@ export function positionOf(source: Record<string, unknown>): bigint | null {
   return (BigInt(fileNumber) << 96n) + (BigInt(pos) << 32n) + BigInt(row)
 }
 
+/**
+ * The position of a snapshot's row. A Postgres transaction that is open when the snapshot begins is not in it,
+ * yet its changes have lower LSNs. So snapshots rank below all changes, and among themselves by LSN.
+ */
+export function belowStream(source: Record<string, unknown>): bigint | null {
+  const position = positionOf(source)
+  const mayMiss = source.connector === 'postgresql' && source.snapshot !== 'incremental'
+  return mayMiss && position !== null ? position - 2n ** 63n : position
+}
+
 function isWhole(value: unknown): value is number | bigint {
   return typeof value === 'bigint' || Number.isSafeInteger(value)
 }

@@ -116,9 +116,10 @@ test('positions are exact, and none is invented', () => {
   const position = (source, options) =>
     change(debezium(undefined, options), event('r', {}, { source })).position
   expect(position({ lsn: 2n ** 53n + 1n })).toBe(2n ** 53n + 1n)
-  expect(position({ lsn: 9 }, { snapshots: 'oldest' })).toBe(0n)
-  expect(position({ lsn: 9, snapshot: 'incremental' }, { snapshots: 'oldest' })).toBe(9n)
-  expect(position({ connector: 'postgresql', lsn: null, sequence: '["5","8"]' })).toBe(8n)
+  const connector = 'postgresql'
+  expect(position({ connector, lsn: 9 })).toBe(9n - 2n ** 63n)
+  expect(position({ connector, lsn: 9 }, { snapshots: 'current' })).toBe(9n)
+  expect(position({ connector, snapshot: 'incremental', lsn: null, sequence: '["5","8"]' })).toBe(8n)
   expect(position({ connector: 'oracle', scn: '1' })).toBe(null)
   const binlog = [
     [9, 900, 0],

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
+import pg from 'pg'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { Halt } from '../../../src/error.ts'
 import { avro } from '../../../src/formats/avro/index.ts'
@@ -58,6 +59,30 @@ const LARGE = {
 const declared = (columns) => Object.entries(columns).map(([name, [type]]) => `${name} ${type}`)
 const values = (columns) => Object.values(columns).map(([, sql]) => sql)
 
+/** A transaction that has an id, which the creation of a slot waits for. */
+async function begin(sql = 'select txid_current()') {
+  const client = new pg.Client(postgres.url)
+  await client.connect()
+  await client.query(`begin; ${sql}`)
+  const [{ xid }] = (await client.query('select txid_current() as xid')).rows
+  const waiters = `select from pg_locks where transactionid::text = '${xid}' and not granted`
+  return {
+    awaited: () => eventually(async () => (await client.query(waiters)).rowCount > 0),
+    commit: () => client.query('commit').then(() => client.end()),
+  }
+}
+
+/** A new slot waits for two rounds of transactions. One that begins after the second is open in its snapshot. */
+async function openDuringSnapshot(first, sql) {
+  await first.awaited()
+  const second = await begin()
+  await first.commit()
+  await second.awaited()
+  const third = await begin(sql)
+  await second.commit()
+  return third
+}
+
 let postgres: PostgresServer
 const events = []
 afterAll(() => postgres?.stop())
@@ -69,6 +94,7 @@ beforeAll(async () => {
     postgres.url,
     `create extension hstore;
     create table typed (id bigint primary key, ${declared(COLUMNS)});
+    create publication dbz_publication for all tables;
     create table large (id int primary key, n int, ${declared(LARGE)});
     insert into typed values (${ID}, ${values(COLUMNS)})`,
   )
@@ -83,6 +109,7 @@ beforeAll(async () => {
     topic.prefix=erp
     skipped.operations=none`
   const flags = [...FAST_START, '-cp', classPath, join(import.meta.dirname, 'Capture.java'), properties]
+  const first = await begin()
   const engine = spawn(join(await javaHome(), 'bin/java'), flags)
   const closed = once(engine, 'close')
   let log = ''
@@ -96,9 +123,10 @@ beforeAll(async () => {
       closed.then(() => Promise.reject(new Error(`Debezium ended:\n${log}`))),
     ])
   try {
+    const update = await openDuringSnapshot(first, 'update typed set five = five')
     await seen(1)
+    await update.commit()
     for (const sql of [
-      'update typed set five = five',
       'delete from typed',
       `insert into large values (1, 1, ${values(LARGE)})`,
       'update large set n = 2',
@@ -124,7 +152,7 @@ describe.each(['embedded', 'bare', 'avro'])('%s', (encoding) => {
   }
   const change = (place) => read(format, payload(events[place].value))
 
-  test('a snapshot, an update and a delete of one key have rising positions, and a tombstone follows', async () => {
+  test('a snapshot, an update that began before it and a delete of one key have rising positions, and a tombstone follows', async () => {
     const changes = await Promise.all([0, 1, 2].map(change))
     expect(changes.map(({ op, row }) => [op, row.id])).toEqual([
       ['read', ID],
@@ -132,6 +160,7 @@ describe.each(['embedded', 'bare', 'avro'])('%s', (encoding) => {
       ['delete', ID],
     ])
     expect(changes.slice(1).map(({ position }, i) => position > changes[i].position)).toEqual([true, true])
+    expect(changes[1].source.lsn).toBeLessThan(changes[0].source.lsn)
     expect(events[3].value).toEqual({})
     expect(await read(debeziumKey(undefined, options), payload(events[3].key))).toEqual({ id: ID })
   })
