@@ -24,13 +24,14 @@ export type RunOptions = KafkaOptions &
   EngineOptions & { untilCaughtUp: boolean }
 
 export async function run(module: string, options: RunOptions): Promise<void> {
-  const thread = options.workers > 1 ? undefined : startThread()
+  // Whatever is imported after the topology passes through its loader, which takes a third longer.
+  const worker =
+    options.workers > 1 ? undefined : { thread: startThread(), ...(await import('../run-worker.ts')) }
   const topology: Topology = await loadTopology(module)
   const servers = { kafka: kafkaSettings(options, topology.id), postgres: postgresSettings(options) }
   const mode = { untilCaughtUp: options.untilCaughtUp, failFast: false }
   const settings = engineSettings(options, pressureSettings(options), mode)
   const logger = await createLogger(options.logLevel, topology.id)
-  if (thread === undefined) process.exitCode = await supervise(options.workers, options.untilCaughtUp, logger)
-  else
-    await (await import('../run-worker.ts')).runWorker(topology, servers, settings, options, logger, thread)
+  if (worker === undefined) process.exitCode = await supervise(options.workers, options.untilCaughtUp, logger)
+  else await worker.runWorker(topology, servers, settings, options, logger, worker.thread)
 }
