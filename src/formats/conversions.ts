@@ -26,6 +26,7 @@ export function asDecimal({ base64Scale }: { base64Scale?: number } = {}): Conve
     if (isDecimal(value)) return value
     if (Number.isFinite(value) || typeof value === 'bigint') return new Decimal(String(value))
     if (isRecord(value)) return connectDecimal(value.value, value.scale)
+    if (Buffer.isBuffer(value)) return connectDecimal(value, base64Scale)
     if (typeof value !== 'string') throw invalidDecimal('it is neither a number nor text')
     if (base64Scale !== undefined) return connectDecimal(value, base64Scale)
     if (DECIMAL.test(value)) return new Decimal(value)

@@ -40,6 +40,13 @@ test.each([
   expect(() => read(conversion, text)).toThrow(new RegExp(`schema: x: .*${cause}`))
 })
 
+test('a converted field may be nullable or optional, and bytes need a scale', () => {
+  const Row = z.object({ a: z.transform(asBigInt()).nullable(), b: z.transform(asBigInt()).optional() })
+  expect(decode(json(Row), '{"a":null}')).toEqual({ a: null })
+  expect(String(asDecimal({ base64Scale: 2 })(Buffer.of(0xff, 0x6a)))).toBe('-1.5')
+  expect(() => asDecimal()(Buffer.of(1))).toThrow('scale is unknown')
+})
+
 test('options are checked at once, and a plain call throws', () => {
   expect(() => asInstant({ unit: 'micros' })).toThrow("'us'")
   expect(() => asInstant({ zone: 'Berlin' })).toThrow('no time zone')

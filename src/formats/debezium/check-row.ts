@@ -2,14 +2,9 @@ import type { StandardSchemaV1 } from '@standard-schema/spec'
 import { getOwn, setOwn } from '../own-property.ts'
 import { isRecord } from '../print-json.ts'
 import { mismatch, validate } from '../validate.ts'
+import { partsOf } from './schema-parts.ts'
 
 type Row = Record<string, unknown>
-
-/** Where Zod and Valibot keep the schemas of an object's fields. */
-interface ObjectSchema {
-  shape?: Record<string, StandardSchemaV1>
-  entries?: Record<string, StandardSchemaV1>
-}
 
 /** Checks a row that lacks the `absent` columns. They stay absent, whatever default the schema has. */
 export function checkUpdated(schema: StandardSchemaV1, row: Row, absent: string[]): unknown {
@@ -33,13 +28,14 @@ export function checkOld(schema: StandardSchemaV1, row: Row, absent: string[]): 
 
 /** The columns that pass their own part of the schema, if it has parts. */
 function fittingColumns(schema: StandardSchemaV1, row: Row, absent: string[]): Row | undefined {
-  const { shape, entries } = schema as ObjectSchema
-  const parts = shape ?? entries
-  if (!isRecord(parts)) return undefined
+  const parts = partsOf(schema)
+  if (!parts) return undefined
   const columns: Row = {}
-  for (const [name, part] of Object.entries(parts)) {
-    if (absent.includes(name)) continue
-    const result = validate(part, getOwn(row, name))
+  for (const name of Object.keys({ ...parts.named, ...row })) {
+    const part = Object.hasOwn(parts.named, name) ? parts.named[name]! : parts.rest
+    if (part === 'dropped' || absent.includes(name)) continue
+    const value = getOwn(row, name)
+    const result: StandardSchemaV1.Result<unknown> = part === 'kept' ? { value } : validate(part, value)
     if (!result.issues && result.value !== undefined) setOwn(columns, name, result.value)
   }
   return columns

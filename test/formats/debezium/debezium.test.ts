@@ -1,3 +1,4 @@
+import * as v from 'valibot'
 import { expect, test } from 'vitest'
 import { z } from 'zod'
 import { Halt } from '../../../src/error.ts'
@@ -102,6 +103,29 @@ test('a delete gives its key, though its other columns are blank', () => {
     event('d', null, { before: { id: 1, state: '', note: null } }),
   )
   expect([row, deleted]).toStrictEqual([{ id: 1n }, true])
+})
+
+test.each([
+  [z.looseObject({ doc: z.string() }), { more: 1 }],
+  [z.object({ doc: z.string() }).catchall(z.transform(asBigInt())), { more: 1n }],
+  [v.object({ doc: v.string(), more: v.pipe(v.unknown(), v.transform(asBigInt())) }), { more: 1n }],
+  [v.looseObject({ doc: v.string() }), { more: 1 }],
+  [v.object({ doc: v.string() }), {}],
+])('schema %# treats the other columns of a partial row as it does those of a whole one', (schema, row) => {
+  const format = debezium(schema)
+  expect(change(format, event('u', { doc: 'a', more: 1 })).row).toEqual({ doc: 'a', ...row })
+  expect(change(format, event('u', { doc: TOAST, more: 1 })).row).toStrictEqual(row)
+  expect(change(format, event('d', null, { before: { doc: null, more: 1 } })).row).toStrictEqual(row)
+})
+
+test.each([
+  z.object({ doc: z.string() }).overwrite((row) => row),
+  v.pipe(
+    v.object({ doc: v.string() }),
+    v.transform((row) => row),
+  ),
+])('schema %# transforms the whole row, and is never run in parts', (schema) => {
+  expect(() => change(debezium(schema), event('u', { doc: TOAST }))).toThrow('may leave it out')
 })
 
 test('a truncate halts, or is a dead letter if asked', () => {
