@@ -1,4 +1,5 @@
 import { MillraceError } from '../error.ts'
+import type { Format } from '../formats/format.ts'
 
 // Modules are loaded without a type check, so the builders check what the types promise.
 
@@ -36,4 +37,15 @@ export function requireOptions(options: unknown, known: string[], what: string):
   if (unknown !== undefined) {
     throw invalidTopology(`${what} has no option "${unknown}"; it takes ${known.join(', ')}`)
   }
+}
+
+export function requireFormat(format: Format<unknown> | undefined, what: string): asserts format {
+  if (typeof format?.decode !== 'function' || '~standard' in format) {
+    throw invalidTopology(`${what} needs a format, such as json(schema), text() or bytes()`)
+  }
+}
+
+export function requireWritable(format: Format<unknown> | undefined, what: string): asserts format {
+  requireFormat(format, what)
+  if (format.encoder === undefined) throw invalidTopology(`${what} cannot be written as ${format.name}`)
 }

@@ -1,19 +1,30 @@
-import type { Meta } from './graph.ts'
-import type { Steps } from './steps.ts'
+import { type Adder, addAggregate, aggregating, counting, type Fold, reducing } from './aggregates.ts'
+import { invalidTopology } from './argument.ts'
+import type { Grouping } from './grouping.ts'
+import type { StoreOptions } from './stored.ts'
 import { Table } from './table.ts'
 
 /** A stream whose records are ready to be folded by key. A step's name is the permanent name of its state. */
 export class GroupedStream<K, V> {
-  readonly #steps: Steps
+  readonly #grouping: Grouping
 
-  constructor(steps: Steps) {
-    this.#steps = steps
+  constructor(grouping: Grouping) {
+    this.#grouping = grouping
+  }
+
+  static groupingOf(grouped: unknown, what: string): Grouping {
+    if (grouped instanceof GroupedStream) return grouped.#grouping
+    throw invalidTopology(`${what} must be a grouped stream: add .groupByKey()`)
   }
 
   /** Counts each key's records. */
-  count(name: string): Table<K, number> {
-    const add = (count: number): number => count + 1
-    return new Table(this.#steps.aggregate('count', name, () => 0, add))
+  count(name: string, options: StoreOptions = {}): Table<K, number> {
+    return this.#fold(counting(name), options)
+  }
+
+  /** Folds each key's records into one of the same type. The first is taken as it is. */
+  reduce(name: string, add: Adder<V, V, K>, options: StoreOptions = {}): Table<K, V> {
+    return this.#fold(reducing(name, add), options)
   }
 
   /**
@@ -25,8 +36,13 @@ export class GroupedStream<K, V> {
   aggregate<T>(
     name: string,
     initial: () => T,
-    add: (total: T, value: V, key: K, meta: Meta) => NoInfer<T> | null,
+    add: Adder<T, V, K>,
+    options: StoreOptions = {},
   ): Table<K, NonNullable<T>> {
-    return new Table(this.#steps.aggregate('aggregate', name, initial, add))
+    return this.#fold(aggregating(name, initial, add), options)
+  }
+
+  #fold<T>(fold: Fold, options: StoreOptions): Table<K, T> {
+    return new Table(addAggregate(this.#grouping(fold), fold, options))
   }
 }

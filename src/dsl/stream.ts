@@ -1,31 +1,106 @@
 import type { Callback, Meta } from './graph.ts'
 import { GroupedStream } from './grouped-stream.ts'
-import type { InsertOptions, UpsertOptions } from './sinks.ts'
-import type { Steps } from './steps.ts'
+import { groupingBy, groupingByKey } from './grouping.ts'
+import { addRepartition, addTo, type RepartitionOptions, type ToOptions } from './outputs.ts'
+import { Flow, placeOf } from './place.ts'
+import { type InsertOptions, insertStep, type UpsertOptions, upsertStep } from './sinks.ts'
+import { addFilter, addMap, addSplit } from './stateless.ts'
+import type { StoreOptions } from './stored.ts'
+import { Table } from './table.ts'
+import { addDedupe, addTable, type DedupeOptions } from './tables.ts'
 
 /** Records, each a fact of its own. One stream may feed several steps. */
-export class Stream<K, V> {
-  readonly #steps: Steps
-
-  constructor(steps: Steps) {
-    this.#steps = steps
-  }
-
+export class Stream<K, V> extends Flow {
   /** Keeps the records that pass the test. A type guard narrows the value's type. */
   filter<S extends V>(predicate: (value: V, key: K, meta: Meta) => value is S): Stream<K, S>
   filter(predicate: Callback<V, K, boolean>): Stream<K, V>
   filter(predicate: Callback<V, K, boolean>): Stream<K, V> {
-    return new Stream(this.#steps.filter(predicate, false))
+    return new Stream(addFilter(placeOf(this), predicate, false))
   }
 
   /** Replaces each value. Returning `null` makes the record a tombstone. */
   mapValues<R>(map: Callback<V, K, R>): Stream<K, NonNullable<R>> {
-    return new Stream(this.#steps.mapValues(map))
+    return new Stream(addMap(placeOf(this), 'mapValues', map))
+  }
+
+  /** Replaces each record with any number of values under its key. */
+  flatMapValues<R>(map: Callback<V, K, Iterable<R> & object>): Stream<K, NonNullable<R>> {
+    return new Stream(addMap(placeOf(this), 'flatMapValues', map))
+  }
+
+  /** Replaces each record with a `[key, value]` pair. */
+  map<K2, R>(map: Callback<V, K, readonly [K2, R]>): Stream<K2, NonNullable<R>> {
+    return new Stream(addMap(placeOf(this), 'map', map))
+  }
+
+  /** Replaces each record with any number of `[key, value]` pairs. */
+  flatMap<K2, R>(map: Callback<V, K, Iterable<readonly [K2, R]>>): Stream<K2, NonNullable<R>> {
+    return new Stream(addMap(placeOf(this), 'flatMap', map))
+  }
+
+  /** Replaces each key. A stateful step that follows repartitions by itself. */
+  selectKey<K2>(key: Callback<V, K, K2>): Stream<K2, V> {
+    return new Stream(addMap(placeOf(this), 'selectKey', key))
+  }
+
+  /** Looks at each record. Like every callback, it may run more than once for one. */
+  peek(look: Callback<V, K, void>): Stream<K, V> {
+    return new Stream(addMap(placeOf(this), 'peek', look))
+  }
+
+  /**
+   * Sends each record down the first branch whose test it passes, and else down `rest`.
+   *
+   * @example const { large, rest } = orders.split({ large: (order) => order.cents >= 100_000 })
+   */
+  split<Name extends string>(
+    tests: Record<Name, Callback<V, K, boolean>>,
+  ): Record<Name | 'rest', Stream<K, V>> {
+    const branches = addSplit(placeOf(this), tests).map(([name, place]) => [name, new Stream(place)])
+    return Object.fromEntries(branches)
+  }
+
+  /** The records of both streams, taken in order of time. */
+  merge<W>(other: Stream<K, W>): Stream<K, V | W> {
+    return new Stream(placeOf(this).merge(Stream.placeOf(other, 'the argument of merge')))
+  }
+
+  /** Brings the records of each key into one partition, through a topic that is named after the step. */
+  repartition(name: string, options: RepartitionOptions<K> = {}): Stream<K, V> {
+    return new Stream(addRepartition(placeOf(this), name, options))
+  }
+
+  /**
+   * Drops a record whose id has been seen before.
+   *
+   * @example payments.dedupe('seen-payments', { id: (payment) => payment.eventId, keep: '7d' })
+   */
+  dedupe(name: string, options: DedupeOptions<K, V>): Stream<K, V> {
+    return new Stream(addDedupe(placeOf(this), name, options))
   }
 
   /** Groups records by the key that they have, ready for an aggregate. Aggregates skip tombstones. */
   groupByKey(): GroupedStream<NonNullable<K>, NonNullable<V>> {
-    return new GroupedStream(this.#steps)
+    return new GroupedStream(groupingByKey(placeOf(this)))
+  }
+
+  /** Groups records by another key, through a repartition topic that is named after the step. */
+  groupBy<G>(name: string, key: Callback<V, K, G>): GroupedStream<NonNullable<G>, NonNullable<V>> {
+    return new GroupedStream(groupingBy(placeOf(this), name, key))
+  }
+
+  /** Keeps the latest value of each key. A tombstone deletes it. */
+  toTable(name: string, options: StoreOptions = {}): Table<NonNullable<K>, NonNullable<V>> {
+    return new Table(addTable(placeOf(this), name, options))
+  }
+
+  /**
+   * Writes each record to a Kafka topic, once for a reader of committed records. Keys are `text()` unless given.
+   *
+   * @example orders.to('large-orders', { value: json() })
+   */
+  to(topic: string, options: ToOptions<K, V>): void {
+    addTo(placeOf(this), topic, options as object)
   }
 
   /**
@@ -34,7 +109,7 @@ export class Stream<K, V> {
    * @example orders.upsert('sales.orders', { key: 'id', row: (order) => ({ cents: order.cents }) })
    */
   upsert(table: string, options: UpsertOptions<NonNullable<K>, NonNullable<V>>): void {
-    this.#steps.upsert(table, options)
+    placeOf(this).end(upsertStep(table, options))
   }
 
   /**
@@ -43,6 +118,7 @@ export class Stream<K, V> {
    * @example orders.insert('order_log', { row: (order, id) => ({ id, status: order.status }) })
    */
   insert(table: string, options: InsertOptions<K, V>): void {
-    this.#steps.insert(table, options)
+    const place = placeOf(this)
+    place.end(insertStep(table, options, place.traits.nullable))
   }
 }

@@ -1,33 +1,35 @@
 import type { Callback } from './graph.ts'
-import type { UpsertOptions } from './sinks.ts'
-import type { Steps } from './steps.ts'
+import { GroupedTable } from './grouped-table.ts'
+import { Flow, placeOf } from './place.ts'
+import { type UpsertOptions, upsertStep } from './sinks.ts'
+import { addFilter, addMap } from './stateless.ts'
 import { Stream } from './stream.ts'
+import { addRegroup } from './tables.ts'
 
 /** The latest value of each key. */
-export class Table<K, V> {
-  readonly #steps: Steps
-
-  constructor(steps: Steps) {
-    this.#steps = steps
-  }
-
+export class Table<K, V> extends Flow {
   /** Keeps the keys whose value passes the test. A key that stops passing is deleted downstream. */
   filter(predicate: Callback<V, K, boolean>): Table<K, V> {
-    return new Table(this.#steps.filter(predicate, true))
+    return new Table(addFilter(placeOf(this), predicate, true))
   }
 
   /** Replaces each value. Returning `null` deletes the key downstream. */
   mapValues<R>(map: Callback<V, K, R>): Table<K, NonNullable<R>> {
-    return new Table(this.#steps.mapValues(map))
+    return new Table(addMap(placeOf(this), 'mapValues', map))
+  }
+
+  /** Groups the rows by another key, through a repartition topic. A row whose group is `null` is in none. */
+  groupBy<G>(name: string, group: Callback<V, K, G>): GroupedTable<NonNullable<G>, V> {
+    return new GroupedTable(addRegroup(placeOf(this), name, group))
   }
 
   /** Every update as a record, wherever commits fall. A deleted key is a tombstone. */
   toStream(): Stream<K, V> {
-    return new Stream(this.#steps)
+    return new Stream(placeOf(this))
   }
 
   /** Mirrors this table into a Postgres table, which is written as in SQL. A deleted key deletes its row. */
   upsert(table: string, options: UpsertOptions<K, V>): void {
-    this.#steps.upsert(table, options)
+    placeOf(this).end(upsertStep(table, options))
   }
 }

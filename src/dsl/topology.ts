@@ -1,23 +1,25 @@
-import type { Format } from '../formats/format.ts'
-import { text } from '../formats/text.ts'
-import { invalidTopology, requireCallback, requireName, requireOptions, requireText } from './argument.ts'
-import type { Lossy, Source, Topology } from './graph.ts'
-import { Steps } from './steps.ts'
+import { invalidTopology, requireCallback, requireName, requireText } from './argument.ts'
+import { CogroupedStream } from './cogrouped-stream.ts'
+import type { Topology } from './graph.ts'
+import type { GroupedStream } from './grouped-stream.ts'
+import { addSource, type SourceOptions } from './sources.ts'
+import { STORE_OPTIONS, type StoreOptions } from './stored.ts'
 import { Stream } from './stream.ts'
+import { Table } from './table.ts'
+import { addTable } from './tables.ts'
 
-/** How a topic is read. */
-export interface SourceOptions<K, V> {
-  /** `text()` unless given. */
-  key?: Format<K>
-  value: Format<V>
-  /** Picks event time, as epoch milliseconds or a `Date`. Otherwise it is the record's timestamp. */
-  time?: (value: NonNullable<V>, key: K) => number | Date
-  /** Where the application starts when it first reads this topic: `'earliest'` unless given. */
-  from?: 'earliest' | 'latest'
-  /** The most records a second that are processed, over all workers. */
-  rate?: number
-  /** Lets the source drop records while it is under pressure. Drops are counted. */
-  lossy?: Lossy
+/** How a topic is read as a table. */
+export interface TableOptions<K, V> extends SourceOptions<K, V>, StoreOptions {
+  /**
+   * With `'first'`, a stream that is joined with the table waits until the table has caught up. With
+   * `'by-time'`, the default, a record meets the table as it was at the record's time.
+   */
+  load?: 'first' | 'by-time'
+}
+
+type KeyOf<Groups> = Groups[keyof Groups] extends GroupedStream<infer K, infer _> ? K : never
+type ValuesOf<Groups> = {
+  [Name in keyof Groups]: Groups[Name] extends GroupedStream<infer _, infer V> ? V : never
 }
 
 /** Declares the parts of a topology. */
@@ -40,24 +42,30 @@ export class TopologyBuilder {
     this.#graph.retired.push(name)
   }
 
-  /** Reads a topic as a stream. */
-  stream<V, K = string>(topic: string, options: SourceOptions<K, V>): Stream<K, V> {
-    requireName(topic, 'the topic of stream')
-    requireOptions(options, ['key', 'value', 'time', 'from', 'rate', 'lossy'], `the stream of ${topic}`)
-    const { key = text(), value, time, from = 'earliest', rate, lossy } = options
-    requireFormat(key, `the key of ${topic}`)
-    requireFormat(value, `the value of ${topic}`)
-    if (time !== undefined) requireCallback(time, `the time of ${topic}`)
-    if (from !== 'earliest' && from !== 'latest') {
-      throw invalidTopology(`the "from" of ${topic} must be 'earliest' or 'latest'`)
+  /** Reads a topic as a stream, or several as one. */
+  stream<V, K = string>(topic: string | readonly string[], options: SourceOptions<K, V>): Stream<K, V> {
+    const topics = Array.isArray(topic) && topic.length > 0 ? topic : [topic]
+    const role = { isTable: false, loadsFirst: false }
+    const places = topics.map((each) => addSource(this.#graph, each, options, role))
+    return new Stream(places.reduce((merged, place) => merged.merge(place)))
+  }
+
+  /** Reads a topic as the latest value of each key. A tombstone deletes. The topic's name is that of its state. */
+  table<V, K = string>(topic: string, options: TableOptions<K, V>): Table<K, NonNullable<V>> {
+    const role = { isTable: true, loadsFirst: options?.load === 'first' }
+    const place = addSource(this.#graph, topic, options, role, [...STORE_OPTIONS, 'load'])
+    const { load = 'by-time', ttl, version, migrate } = options
+    if (load !== 'first' && load !== 'by-time') {
+      throw invalidTopology(`the "load" of ${topic} must be 'first' or 'by-time'`)
     }
-    if (rate !== undefined && !(Number.isFinite(rate) && rate > 0)) {
-      throw invalidTopology(`the rate of ${topic} must be a number of records a second, above 0`)
-    }
-    if (lossy !== undefined) requireLossy(lossy, `the "lossy" of ${topic}`)
-    const source: Source = { topic, key, value, time: time as Source['time'], from, rate, lossy, next: [] }
-    this.#graph.sources.push(source)
-    return new Stream(new Steps(source.next, value.nullable))
+    return new Table(addTable(place, topic, { ttl, version, migrate }))
+  }
+
+  /** Brings grouped streams together, to be folded into one total for each key. */
+  cogroup<Groups extends Record<string, object>>(
+    groups: Groups,
+  ): CogroupedStream<KeyOf<Groups>, ValuesOf<Groups>> {
+    return new CogroupedStream(groups)
   }
 }
 
@@ -75,23 +83,7 @@ export class TopologyBuilder {
 export function topology(id: string, define: (t: TopologyBuilder) => void): Topology {
   requireName(id, 'the application id')
   requireCallback(define, `the definition of ${id}`)
-  const graph: Topology = { kind: 'millrace.topology', id, setup: [], retired: [], sources: [] }
+  const graph: Topology = { kind: 'millrace.topology', id, setup: [], retired: [], sources: [], roots: [] }
   define(new TopologyBuilder(graph))
   return graph
-}
-
-function requireLossy(lossy: Lossy, what: string): void {
-  if (lossy === 'drop-oldest' || lossy === 'drop-newest') return
-  if (typeof lossy?.sample !== 'number' || !(lossy.sample > 0 && lossy.sample < 1)) {
-    throw invalidTopology(
-      `${what} must be 'drop-oldest', 'drop-newest' or { sample }, a share above 0 and below 1`,
-    )
-  }
-  requireOptions(lossy, ['sample'], what)
-}
-
-function requireFormat(format: Format<unknown> | undefined, what: string): void {
-  if (typeof format?.decode !== 'function' || '~standard' in format) {
-    throw invalidTopology(`${what} needs a format, such as json(schema), text() or bytes()`)
-  }
 }

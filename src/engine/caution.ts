@@ -1,10 +1,12 @@
 import { Halt, Unreachable } from '../error.ts'
+import { LATE } from '../operators/context.ts'
 import { type EarlierFlood, FloodGuard, type Stretch } from '../pressure/flood-guard.ts'
 import type { PressureSettings } from '../pressure/settings.ts'
 import { CatalogChanged, type DeadLetter, Fenced, Flood, RowRejected, RowsFailed } from './ports/ledger.ts'
 
 /** One rejected row foretells more, so tracing goes on for this many records after it. */
 const TRACED_RECORDS = 50_000
+const NONE: ReadonlySet<number> = new Set()
 
 /** Whether a failure is mended by starting again at once. */
 export function isRoutine(error: unknown): boolean {
@@ -16,14 +18,15 @@ export function isOwnTrouble(error: unknown): boolean {
   return !(isRoutine(error) || error instanceof Unreachable || error instanceof Halt)
 }
 
-/** What a task's failures have taught about its partition. It outlasts each run of the task. */
+/** What a task's failures have taught. It outlasts each run of the task. Its offsets are sums over the task's inputs. */
 export class Caution {
   /** Rows keep their origin until the batch that passes this offset. */
   traceUntil = 0
   /** The task commits apart from the others until it has passed this offset. */
   apartUntil = 0
   /** The offsets of records whose row has one attempt left. */
-  suspects: ReadonlySet<number> = new Set()
+  suspects: ReadonlySet<number> = NONE
+  #suspectUntil = 0
   readonly #settings: PressureSettings
   readonly #floods: FloodGuard
   readonly #earlierFlood: (topicId: string) => EarlierFlood | undefined
@@ -36,36 +39,39 @@ export class Caution {
 
   /** Throws `Flood` unless a batch may be committed with these dead letters. */
   vet(stretch: Stretch, deadLetters: DeadLetter[]): void {
-    const last = deadLetters.at(-1)
+    const last = deadLetters.findLast(({ code }) => code !== LATE)
     if (last === undefined) return
     const earlier = this.#earlierFlood(last.topicId)
-    if (!this.#floods.refuses(stretch, offsetsOf(deadLetters), earlier)) return
+    if (!this.#floods.refuses(stretch, indexesOf(deadLetters), earlier)) return
     const { floodShare, floodCount } = this.#settings
     const message =
       `a flood of dead letters on ${last.topic}/${last.partition}: ${Math.round(100 * floodShare)}% of ${floodCount} ` +
       `records in a row, the last at step "${last.step}" with ${last.code}. Nothing from offset ${stretch.from} on is ` +
       'committed, and millrace.audit has the reason. Mend the cause and restart, or run `millrace resume <module>` ' +
       'to keep them as dead letters'
-    throw new Flood(message, last, Math.max(stretch.to, earlier?.offset ?? 0))
+    throw new Flood(message, last, Math.max(stretch.to, stretch.from + 1, earlier?.offset ?? 0))
   }
 
   committed(stretch: Stretch, deadLetters: DeadLetter[], hadRejectedRows: boolean): void {
     const earlier = deadLetters[0] && this.#earlierFlood(deadLetters[0].topicId)
-    this.#floods.committed(stretch, offsetsOf(deadLetters), earlier)
+    this.#floods.committed(stretch, indexesOf(deadLetters), earlier)
     if (hadRejectedRows) this.traceUntil = stretch.to + TRACED_RECORDS
-    if (this.suspects.size > 0)
-      this.suspects = new Set(this.suspects.values().filter((at) => at >= stretch.to))
+    if (stretch.to >= this.#suspectUntil) this.suspects = NONE
   }
 
   /** For a commit that failed, and would have reached `offset`. */
   failed(error: unknown, offset: number): void {
     if (error instanceof RowRejected || error instanceof RowsFailed) this.traceUntil = offset + TRACED_RECORDS
-    if (error instanceof RowsFailed) this.suspects = this.suspects.union(new Set(error.suspects))
+    if (error instanceof RowsFailed) {
+      this.suspects = this.suspects.union(new Set(error.suspects))
+      this.#suspectUntil = Math.max(this.#suspectUntil, offset)
+    }
     if (isOwnTrouble(error)) this.apartUntil = Math.max(this.apartUntil, offset)
   }
 }
 
-/** One record may have several rows rejected. */
-function offsetsOf(deadLetters: DeadLetter[]): number[] {
-  return [...new Set(deadLetters.map(({ offset }) => offset))].sort((a, b) => a - b)
+/** One record may have several rows rejected. Late records say nothing of the code, so they do not count. */
+function indexesOf(deadLetters: DeadLetter[]): number[] {
+  const faulty = deadLetters.filter(({ code }) => code !== LATE)
+  return [...new Set(faulty.map(({ index = 0 }) => index))].sort((a, b) => a - b)
 }

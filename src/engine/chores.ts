@@ -9,7 +9,7 @@ export class Chores {
   #stopped = false
 
   constructor(clock: Clock, failed: (error: unknown) => void) {
-    this.#clock = clock
+    this.#clock = clock.routine ?? clock
     this.#failed = failed
   }
 

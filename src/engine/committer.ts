@@ -79,8 +79,7 @@ export class Committer {
   async #send(group: Sealed[], { isApart, isHurried }: Manner): Promise<void> {
     const { lockMs, statementMs, recordAttempts } = this.#settings
     const vet = (rejected: DeadLetter[]): void => {
-      const of = byPartition(rejected)
-      for (const { task, batch } of group) task.vet(batch.deadLetters.concat(of(task)))
+      for (const one of group) one.task.vet(deadLettersOf(one, rejected))
     }
     vet([])
     const terms = {
@@ -90,14 +89,10 @@ export class Committer {
       recordAttempts,
       vet,
     }
-    const rejectedOf = byPartition(
-      await this.#ledger.commit(
-        group.map(({ batch }) => batch),
-        terms,
-      ),
-    )
+    const batches = group.map(({ batch }) => batch)
+    const rejected = await this.#ledger.commit(batches, terms)
     for (const { task, batch } of group) {
-      const deadLetters = batch.deadLetters.concat(rejectedOf(task))
+      const deadLetters = deadLettersOf({ task, batch }, rejected)
       task.confirm(batch, deadLetters)
       this.#confirmed(batch, deadLetters)
     }
@@ -105,15 +100,10 @@ export class Committer {
 }
 
 function names(error: unknown, task: Task): boolean {
-  if (error instanceof Flood) return partitionOf(error.last) === task.partitionName
+  if (error instanceof Flood) return task.owns(error.last)
   return error instanceof Fenced && error.tasks.includes(task.id)
 }
 
-function byPartition(deadLetters: DeadLetter[]): (task: Task) => DeadLetter[] {
-  const lists = Map.groupBy(deadLetters, partitionOf)
-  return (task) => lists.get(task.partitionName) ?? []
-}
-
-function partitionOf({ topic, partition }: DeadLetter): string {
-  return `${topic}/${partition}`
+function deadLettersOf({ task, batch }: Sealed, rejected: DeadLetter[]): DeadLetter[] {
+  return batch.deadLetters.concat(rejected.filter((letter) => task.owns(letter)))
 }

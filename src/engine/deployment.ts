@@ -1,9 +1,12 @@
 import type { Topology } from '../dsl/graph.ts'
-import { type PlannedStage, stageReading } from '../plan/plan.ts'
+import { type Plan, plansOf, type StagePlan, stageReading } from '../plan/plan.ts'
 import { type Stage, splitStages } from '../plan/stages.ts'
+import { type TaskId, taskId } from '../plan/task-id.ts'
 import { upgradePlan } from '../plan/upgrade.ts'
-import type { Ledger, Position } from './ports/ledger.ts'
+import type { Edges } from './edges.ts'
+import type { Position } from './ports/ledger.ts'
 import type { Bounds, Log, Topic } from './ports/log.ts'
+import type { Destination } from './ports/output.ts'
 
 /** A topic with its partitions' bounds at one moment. */
 export interface Extent {
@@ -11,49 +14,96 @@ export interface Extent {
   bounds: Bounds[]
 }
 
-export async function measureTopic(log: Log, name: string): Promise<Extent> {
+export async function measureTopic(log: Log, name: string, withOpen = false): Promise<Extent> {
   const topic = await log.describe(name)
-  return { topic, bounds: await log.bounds(topic) }
+  return { topic, bounds: await log.bounds(topic, withOpen) }
+}
+
+/** A stage of the running code with its place in the plan. */
+export interface PlannedStage extends Stage {
+  plan: StagePlan
+  /** The tasks that write each of its repartition topics. */
+  writers: Map<string, TaskId[]>
+  /** The topics that the topology writes, by name. */
+  destinations: Map<string, Destination>
 }
 
 /** A topology that has been checked against its topics, its tables and the stored plan. */
 export interface Deployment {
   stages: PlannedStage[]
-  /** By topic name. */
+  /** The topics that it reads, by name. */
   extents: Map<string, Extent>
 }
 
+type Servers = Pick<Edges, 'log' | 'ledger' | 'outlet'>
+
 /** Checks first and changes the plan last, so that a deploy that cannot run leaves the plan alone. */
-export async function deploy(topology: Topology, log: Log, ledger: Ledger): Promise<Deployment> {
+export async function deploy(topology: Topology, { log, ledger, outlet }: Servers): Promise<Deployment> {
   const stages = splitStages(topology)
   const extents = new Map<string, Extent>()
-  for (const { source } of stages) extents.set(source.topic, await measureTopic(log, source.topic))
+  const destinations = new Map<string, Destination>()
+  for (const { topic } of stages.flatMap((stage) => stage.outputs)) {
+    destinations.set(topic, await outlet.destination(topic))
+  }
+  for (const { topic } of topology.sources) extents.set(topic, await measureTopic(log, topic))
   await ledger.prepare(topology.setup)
   await ledger.sinks(stages.flatMap((stage) => stage.sinks))
-  const plan = await ledger.register((stored) => {
-    const partitions = (name: string): number => extents.get(name)!.topic.partitions
-    const start = (name: string, partition: number): Position => {
-      const { topic, bounds } = extents.get(name)!
-      // A partition that is added later is read whole, wherever the application began.
-      const skips = stageReading(stored, name) === undefined && startsAtEnd(stages, name)
-      return { cluster: topic.cluster, id: topic.id, offset: bounds[partition]![skips ? 'end' : 'start'] }
+
+  const partitions = (name: string): number => extents.get(name)!.topic.partitions
+  const upgrade = (stored: Plan): Plan =>
+    upgradePlan(stored, { stages, retired: topology.retired, partitions })
+  if (stages.some(({ links }) => links.length > 0)) {
+    const draft = upgrade(await ledger.register((plan) => ({ plan, start: () => undefined })))
+    for (const { topic, partitions } of draft.stages.flatMap((stage) => stage.repartitions ?? [])) {
+      await outlet.ensureInternal(topic, partitions)
+      extents.set(topic, await measureTopic(log, topic))
+      destinations.set(topic, await outlet.destination(topic))
     }
-    return { plan: upgradePlan(stored, { stages, retired: topology.retired, partitions }), start }
-  })
-  return {
-    stages: stages.map((stage) => ({ ...stage, plan: stageReading(plan, stage.source.topic)! })),
-    extents,
   }
+  const plan = await ledger.register((stored) => {
+    const start = (name: string, partition: number): Position | undefined => {
+      const extent = extents.get(name)
+      const bounds = extent?.bounds[partition]
+      // A partition that is added later is read whole, wherever the application began.
+      const skips = stageReading(stored, name) === undefined && startsAtEnd(topology, name)
+      return (
+        bounds && {
+          cluster: extent.topic.cluster,
+          id: extent.topic.id,
+          offset: bounds[skips ? 'end' : 'start'],
+        }
+      )
+    }
+    return { plan: upgrade(stored), start }
+  })
+  const planned = (stage: Stage): PlannedStage => {
+    const writers = stage.inputs.map(({ topic }) => [topic, writersOf(topic, stages, plan)] as const)
+    return { ...stage, plan: plansOf(plan, stage)[0]!, writers: new Map(writers), destinations }
+  }
+  return { stages: stages.map(planned), extents }
 }
 
-/** Whether any stage's topic now has another partition count than its plan. */
-export async function hasOtherPartitions(stages: PlannedStage[], log: Log): Promise<boolean> {
-  for (const { source, plan } of stages) {
-    if ((await log.describe(source.topic)).partitions !== plan.partitions) return true
+/** Whether a source has another partition count than it had at the deployment, or than its state allows. */
+export async function hasOtherPartitions({ stages, extents }: Deployment, log: Log): Promise<boolean> {
+  for (const { inputs, plan } of stages) {
+    for (const { topic } of inputs.filter(({ source }) => source)) {
+      const { partitions } = await log.describe(topic)
+      if (partitions !== extents.get(topic)!.topic.partitions) return true
+      if (plan.stores.length > 0 && partitions !== plan.partitions) return true
+    }
   }
   return false
 }
 
-function startsAtEnd(stages: Stage[], topic: string): boolean {
-  return stages.some(({ source }) => source.topic === topic && source.from === 'latest')
+export function tasksOf({ id, partitions }: StagePlan): TaskId[] {
+  return Array.from({ length: partitions }, (_, partition) => taskId(id, partition))
+}
+
+function writersOf(topic: string, stages: Stage[], plan: Plan): TaskId[] {
+  const writers = stages.filter(({ links }) => links.some(({ step }) => step.topic === topic))
+  return writers.flatMap((stage) => tasksOf(plansOf(plan, stage)[0]!))
+}
+
+function startsAtEnd({ sources }: Topology, name: string): boolean {
+  return sources.some(({ topic, from }) => topic === name && from === 'latest')
 }

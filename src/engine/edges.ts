@@ -4,6 +4,7 @@ import type { Group } from './ports/group.ts'
 import type { Ledger } from './ports/ledger.ts'
 import type { Log } from './ports/log.ts'
 import type { Logger } from './ports/logger.ts'
+import type { Outlet } from './ports/output.ts'
 import type { Spool } from './ports/spool.ts'
 
 /** Everything outside the engine. Whoever opens these closes them, after the worker has stopped. */
@@ -11,6 +12,7 @@ export interface Edges {
   log: Log
   group: Group
   ledger: Ledger
+  outlet: Outlet
   disks: Disks
   /** If there is one, `log` serves from it. */
   spool?: Spool | undefined

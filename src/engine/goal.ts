@@ -1,18 +1,109 @@
+import type { Node } from '../dsl/graph.ts'
 import { Halt } from '../error.ts'
-import { type TaskId, taskId } from '../plan/task-id.ts'
-import type { Deployment } from './deployment.ts'
+import type { TaskId } from '../plan/task-id.ts'
+import { sequenceOf } from '../state/commit-id.ts'
+import { type Deployment, measureTopic, tasksOf } from './deployment.ts'
+import type { Edges } from './edges.ts'
+import type { Loop } from './loop.ts'
 import type { TaskRow } from './ports/ledger.ts'
 import type { Roster } from './roster.ts'
+import type { EngineSettings } from './settings.ts'
+
+export interface Outcome {
+  halt: Halt | undefined
+}
+
+/** What a goal gets from its worker. */
+export interface GoalHost extends Pick<Edges, 'log' | 'ledger'> {
+  roster: Roster
+  loop: Loop
+}
+
+type Rows = Map<TaskId, TaskRow>
 
 /**
- * How a run until caught up ends, or nothing while it goes on. It is over once every task of the application
- * is finished. A halt ends it too, once this worker's other tasks are finished.
+ * Decides when a run until caught up is over. In each round the tasks read to the ends of their topics, finish
+ * what that began, and publish it. The topics that they have written are then measured for the next round.
  */
-export function outcomeOfCatchingUp(
+export class Goal {
+  readonly #deployment: Deployment
+  readonly #host: GoalHost
+  /** The topics that the topology both writes and reads. No record passes through more than all of them. */
+  readonly #inner: string[]
+  #mustEndTime: boolean
+  #roundsLeft: number
+  /** The rows as they were when this round's input had been read, and when its work had been done. */
+  #read: Rows | undefined
+  #worked: Rows | undefined
+
+  constructor(
+    { stages, extents }: Deployment,
+    host: GoalHost,
+    { endsTime = false }: Pick<EngineSettings, 'endsTime'>,
+  ) {
+    this.#deployment = { stages, extents: new Map(extents) }
+    this.#host = host
+    this.#inner = [...extents.keys()].filter((topic) => stages[0]!.destinations.has(topic))
+    this.#roundsLeft = this.#inner.length
+    this.#mustEndTime = endsTime
+  }
+
+  /** Takes the next reading of the tasks' rows. Gives nothing while the run goes on. */
+  async look(list: TaskRow[]): Promise<Outcome | undefined> {
+    const { roster, loop, ledger } = this.#host
+    const outcome = outcomeOfReading(this.#deployment, list, roster)
+    if (outcome === undefined || outcome.halt) return outcome
+    const tasks = new Set(this.#deployment.stages.flatMap(({ plan }) => tasksOf(plan)))
+    const rows: Rows = new Map(list.filter(({ task }) => tasks.has(task)).map((row) => [row.task, row]))
+    this.#read ??= rows
+    if (this.#worked === undefined) {
+      const isDone = (row: TaskRow): boolean => hasDoneWork(row, this.#read!.get(row.task))
+      if (!rows.values().every(isDone) || !loop.tasks.every((task) => task.isSettled)) return undefined
+      // A commit may have been confirmed since the rows were read.
+      for (const { id, confirmed } of loop.tasks) rows.set(id, confirmed)
+      this.#worked = rows
+    }
+    if (this.#deployment.stages.some(({ plan }) => plan.hasOutput)) {
+      const isAwaited = ({ task, seq }: { task: TaskId; seq: number }): boolean =>
+        this.#worked!.has(task) && seq <= sequenceOf(this.#worked!.get(task)!.commit)
+      if ((await ledger.unpublished()).some(isAwaited)) return undefined
+    }
+    return (await this.#beginRound()) || this.#endTime() ? undefined : outcome
+  }
+
+  /** Returns whether there was one left. */
+  async #beginRound(): Promise<boolean> {
+    if (this.#roundsLeft === 0) return false
+    for (const topic of this.#inner)
+      this.#deployment.extents.set(topic, await measureTopic(this.#host.log, topic, true))
+    this.#roundsLeft--
+    this.#read = this.#worked = undefined
+    return true
+  }
+
+  /** Returns whether that begins more rounds. */
+  #endTime(): boolean {
+    const { stages } = this.#deployment
+    if (!this.#mustEndTime || !stages.some(({ usesTime }) => usesTime)) return false
+    const steps = stages.flatMap((stage) => stage.steps)
+    const spanMs = steps.reduce((sum, step) => sum + ((step as Node).time?.spanMs ?? 0), 1)
+    for (const task of this.#host.loop.tasks) task.endTime(spanMs)
+    this.#mustEndTime = false
+    this.#roundsLeft = this.#inner.length
+    this.#read = this.#worked = undefined
+    return true
+  }
+}
+
+/**
+ * Nothing while a task of the application has input to read up to the deployment's extents. A halt ends
+ * that too, once this worker's other tasks are finished.
+ */
+export function outcomeOfReading(
   deployment: Deployment,
   rows: TaskRow[],
   roster: Roster,
-): { halt: Halt | undefined } | undefined {
+): Outcome | undefined {
   if (!roster.hasJoined) return undefined
   const unfinished = new Set(unfinishedTasks(deployment, rows))
   let halt: Halt | undefined
@@ -24,17 +115,27 @@ export function outcomeOfCatchingUp(
   return halt !== undefined || unfinished.size === 0 ? { halt } : undefined
 }
 
-/** The tasks that have not yet committed all that their topics held when `deployment` was made. */
 function unfinishedTasks({ stages, extents }: Deployment, rows: TaskRow[]): TaskId[] {
   const byTask = new Map(rows.map((row) => [row.task, row]))
-  return stages.flatMap(({ plan, source }) => {
-    const { topic, bounds } = extents.get(source.topic)!
-    const tasks = Array.from({ length: plan.partitions }, (_, partition) => taskId(plan.id, partition))
-    // Partitions that the plan lacks are never read, and they halt every task of the stage.
-    if (topic.partitions > plan.partitions) return tasks
-    return tasks.filter((task, partition) => {
-      const position = byTask.get(task)?.positions[topic.name]
-      return position?.id !== topic.id || position.offset < (bounds[partition]?.end ?? 0)
-    })
-  })
+  return stages.flatMap(({ plan, inputs }) =>
+    inputs.flatMap((input) => {
+      const { topic, bounds } = extents.get(input.topic)!
+      // Partitions that the plan lacks are never read, and they halt every task of the stage.
+      if (topic.partitions > plan.partitions) return tasksOf(plan)
+      return tasksOf(plan).filter((task, partition) => {
+        const position = byTask.get(task)?.positions[topic.name]
+        if (position === undefined) return partition < topic.partitions || plan.stores.length > 0
+        return position.id !== topic.id || position.offset < (bounds[partition]?.end ?? 0)
+      })
+    }),
+  )
+}
+
+/** Whether a task has fired what was due, and finished what it had accepted as of an earlier row. */
+function hasDoneWork({ schedule }: TaskRow, earlier: TaskRow | undefined): boolean {
+  if (!schedule) return true
+  const accepted = Object.entries(earlier?.schedule?.tickets ?? {})
+  return (
+    schedule.isSettled && accepted.every(([name, [, next]]) => (schedule.tickets[name]?.[0] ?? next) >= next)
+  )
 }

@@ -115,7 +115,7 @@ export class Governor {
     const { strain } = throttle
     retries.isStrained = strain !== undefined
     const overdue = loop.tasks.filter((task) => task.press(now, strain !== undefined))
-    const isLate = (task: Task): boolean => task.isBehind && task.stage.source.rate === undefined
+    const isLate = (task: Task): boolean => task.isBehind && !hasRate(task)
     this.#heldUp = new Set(strain === 'latency' ? loop.tasks.filter(isLate).map(({ id }) => id) : [])
     const waits = this.#waits(now)
 
@@ -127,7 +127,7 @@ export class Governor {
       strain,
       overdue: overdue[0] && {
         partition: overdue[0].partitionName,
-        isRateLimited: overdue[0].stage.source.rate !== undefined,
+        isRateLimited: hasRate(overdue[0]),
       },
       isBehind: loop.tasks.some(isLate),
       isWaitingForSink: reading.pendingShare >= 0.5,
@@ -168,6 +168,10 @@ export class Governor {
       paused: tenures.find(({ isPaused }) => isPaused)?.partitionName,
     }
   }
+}
+
+function hasRate({ heads }: Task): boolean {
+  return heads.some(({ of }) => of.source?.rate !== undefined)
 }
 
 function causeOf({ trouble, partitionName }: Tenure, verb: string): Cause {

@@ -29,7 +29,7 @@ export function inputChanges(
   const changes: InputChanges = { extent, moves: [], summary: [], spooled: [] }
   for (const row of rows) {
     const { partition } = parseTaskId(row.task)
-    if (partition >= topic.partitions) continue
+    if (partition >= topic.partitions || !(topic.name in row.positions)) continue
     const { cluster, id, offset } = row.positions[topic.name]!
     const { start, end } = bounds[partition]!
     const isNew = cluster !== topic.cluster || id !== topic.id
@@ -59,7 +59,8 @@ export function inputChanges(
       )
     }
   }
-  if (topic.partitions !== stage.partitions) {
+  const isMerged = stage.topics.length > 1 && stage.stores.length === 0
+  if (topic.partitions !== stage.partitions && !isMerged) {
     const cost =
       stage.stores.length > 0 ? '; a key that has moved to another partition starts from empty state' : ''
     changes.summary.push(

@@ -82,9 +82,10 @@ export class Input implements Inbox {
     if (overflows && this.#lossy === 'drop-newest') queue.dropNewest(batches)
     else queue.push(batches, this.#host.clock.now())
     if (overflows && this.#lossy === 'drop-oldest') queue.dropOldest(bytes)
+    const isNews = next !== this.#fetched || queue.isLevel !== next >= end
     queue.isLevel = next >= end
     this.#end = end
-    if (next === this.#fetched) return
+    if (!isNews) return
     this.#fetched = next
     this.#host.wake()
   }

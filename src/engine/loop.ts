@@ -152,7 +152,7 @@ export class Loop {
     const startAt = Math.max(this.#throttle.restsUntil, isFull ? now : this.#nextCommitAt)
     if (now < startAt) return startAt - now
 
-    this.#nextCommitAt = now + FLOOR_MS + FLOOR_PER_TASK_MS * due.length
+    if (!this.#settings.commitsAtOnce) this.#nextCommitAt = now + FLOOR_MS + FLOOR_PER_TASK_MS * due.length
     this.#committing = this.#commit(due, isFull).then(() => {
       this.#committing = undefined
       this.wake()

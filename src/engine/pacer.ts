@@ -14,23 +14,26 @@ export class Pacer {
   }
 
   follow(tasks: readonly Task[]): void {
-    const limited = tasks.filter(({ stage }) => stage.source.rate !== undefined)
-    for (const [topic, sharers] of Map.groupBy(limited, ({ stage }) => stage.source.topic)) {
-      const { source, plan } = sharers[0]!.stage
+    const limited = tasks.flatMap(({ heads }) => heads).filter(({ of }) => of.source?.rate !== undefined)
+    for (const [topic, sharers] of Map.groupBy(limited, ({ of }) => of.topic)) {
+      const { of, request } = sharers[0]!
       const limit = this.#limits.get(topic) ?? new RateLimit()
       this.#limits.set(topic, limit)
-      limit.set(this.#clock.now(), (source.rate! * sharers.length) / plan.partitions)
+      limit.set(this.#clock.now(), (of.source!.rate! * sharers.length) / request.topic.partitions)
     }
   }
 
-  step(task: Task, deadline: number, { bytes, records }: Allowance): boolean {
-    const limit = this.#limits.get(task.stage.source.topic)
-    if (limit === undefined) return task.step(deadline, { bytes, records })
-    const allowed = limit.allowance(this.#clock.now())
-    if (allowed === 0) this.#spent.add(limit)
-    const before = task.batchRecords
-    const worked = task.step(deadline, { bytes, records: Math.min(records, allowed) })
-    limit.take(task.batchRecords - before)
+  step(task: Task, deadline: number, allowance: Allowance): boolean {
+    if (this.#limits.size === 0) return task.step(deadline, allowance)
+    const grants = task.heads.flatMap((head) => {
+      const limit = this.#limits.get(head.of.topic)
+      if (limit === undefined) return []
+      head.quota = limit.allowance(this.#clock.now())
+      if (head.quota === 0) this.#spent.add(limit)
+      return { head, limit, quota: head.quota }
+    })
+    const worked = task.step(deadline, allowance)
+    for (const { head, limit, quota } of grants) limit.take(quota - head.quota)
     return worked
   }
 

@@ -1,142 +1,171 @@
-import type { Source } from '../dsl/graph.ts'
-import type { SinkStep } from '../dsl/sinks.ts'
 import { Halt, MillraceError, messageOf, Trouble } from '../error.ts'
-import { chain } from '../operators/chain.ts'
-import type { Context, Emit, Forward } from '../operators/context.ts'
-import type { Store } from '../state/store.ts'
-import type { Batch, DeadLetter } from './ports/ledger.ts'
-import type { ReadRequest, RecordCursor } from './ports/log.ts'
-import type { RowBuffer, Sink, SourceRecord } from './ports/sink.ts'
+import type { Agenda } from '../operators/agenda.ts'
+import { chainIn } from '../operators/chain.ts'
+import { LATE } from '../operators/context.ts'
+import type { Cache } from '../state/cache.ts'
+import type { OpenBatch } from './open-batch.ts'
+import { itemOrigin, NO_OFFSET, recordOrigin } from './origin.ts'
+import type { Batch, TaskRow } from './ports/ledger.ts'
+import type { SourceRecord } from './ports/sink.ts'
+import type { Head, Outcomes } from './read/head.ts'
+import type { Inputs } from './read/inputs.ts'
 import { RecordMeta } from './record-meta.ts'
-import type { TaskState } from './task-state.ts'
+import { TaskContext, type TaskParts } from './task-context.ts'
+import type { EventTime } from './time/event-time.ts'
+import type { Timetable } from './time/timetable.ts'
+import { Announcer, isAnnounced } from './write/announcer.ts'
 
-/** The heap that a kept record takes beside its bytes. */
-const RECORD_BYTES = 512
-
-/** Runs each record through a stage as one unit, and holds the open batch's rows and dead letters. */
-export class Processor implements Context {
-  step = ''
-  streamTime: number
+/** Runs a task's units one after another: each record, and each item of an agenda when it is due. */
+export class Processor {
   /** Whether rows keep their origin. It changes only between batches. */
   traced = false
-  readonly #source: Source
-  readonly #from: ReadRequest
-  readonly #state: TaskState
-  readonly #sinks: Map<SinkStep, Sink>
-  readonly #bufferOf: Map<Sink, RowBuffer>
-  readonly #buffers: RowBuffer[]
-  readonly #forward: Forward
-  #deadLetters: DeadLetter[] = []
-  #records = 0
-  #keptBytes = 0
+  /** There is none for a stage that only reacts to records. */
+  readonly timetable: Timetable | undefined
+  readonly #context: TaskContext
+  readonly #inputs: Inputs
+  readonly #batch: OpenBatch
+  readonly #cache: Cache
+  readonly #time: EventTime
+  readonly #announcer: Announcer | undefined
+  /** Where the dead letters of agendas are filed. */
+  readonly #home: Pick<SourceRecord, 'topic' | 'topicId' | 'partition'>
 
-  constructor(
-    source: Source,
-    from: ReadRequest,
-    streamTime: number,
-    state: TaskState,
-    sinks: Map<SinkStep, Sink>,
-  ) {
-    this.#source = source
-    this.#from = from
-    this.streamTime = streamTime
-    this.#state = state
-    this.#sinks = sinks
-    const noted = [...sinks].find(([step]) => step.kind === 'upsert')?.[1]
-    const open = (sink: Sink): RowBuffer => sink.buffer(sink === noted ? state.cache : undefined)
-    this.#bufferOf = new Map([...new Set(sinks.values())].map((sink) => [sink, open(sink)]))
-    this.#buffers = [...this.#bufferOf.values()]
-    this.#forward = chain(source.next, this)
+  constructor(parts: TaskParts, inputs: Inputs, cache: Cache) {
+    const { stage, timetable, time } = parts
+    const context = new TaskContext(parts)
+    this.#context = context
+    this.#inputs = inputs
+    this.#batch = parts.batch
+    this.#cache = cache
+    this.#time = time
+    const chain = chainIn(context)
+    for (const head of inputs.heads) head.forward = chain(head.of.next)
+    if (stage.root) chain(stage.root.next)
+    const { name, id } = inputs.heads[0]?.request.topic ?? { name: stage.name, id: '' }
+    this.#home = { topic: name, topicId: id, partition: context.partition }
+    if (stage.links.some(isAnnounced))
+      this.#announcer = new Announcer(stage.links, context.outbound, timetable, inputs)
+    const hasSchedule = timetable.agendas.length + timetable.backlogs.length + time.upstreams.size > 0
+    if (stage.usesTime || hasSchedule) this.timetable = timetable
   }
 
-  /** About how much memory the open batch's rows and dead letters take. */
-  get bytes(): number {
-    return this.#buffers.reduce((bytes, buffer) => bytes + buffer.bytes, this.#keptBytes)
+  /** Whether the tasks downstream have yet to hear how far this one has come. */
+  get hasNews(): boolean {
+    return this.#announcer?.hasNews ?? false
   }
 
-  /** How many records the open batch covers. */
-  get records(): number {
-    return this.#records
+  set now(now: number) {
+    this.#context.now = Math.floor(now)
   }
 
-  store(name: string): Store {
-    return this.#state.stores.get(name)!
-  }
-
-  sink(step: SinkStep): Emit {
-    const buffer = this.#bufferOf.get(this.#sinks.get(step)!)!
-    return (key, columns) => buffer.stage(step, key, columns)
-  }
-
-  /** A record that throws leaves only a dead letter. `Trouble` and `Halt` leave nothing, and are thrown on. */
-  process(record: RecordCursor): void {
-    let origin: SourceRecord | undefined
-    try {
-      this.#run(record)
-      if (this.traced) origin = this.#copy(record)
-    } catch (error) {
-      this.#undo(record, error)
-      return
+  /** Does the next thing, and returns whether there was one. Throws only `Trouble` and `Halt`, and keeps nothing then. */
+  advance(): boolean {
+    const { timetable } = this
+    if (timetable !== undefined) {
+      const agenda = timetable.due(this.#context.now)
+      if (agenda !== undefined) return this.#fire(agenda)
+      if (timetable.isFull) return false
     }
-    this.#records++
-    this.#state.cache.keep()
-    for (const buffer of this.#buffers) buffer.keep(origin)
+    const head = this.#inputs.next()
+    if (head === undefined || head.quota <= 0) return false
+    if (timetable !== undefined) timetable.isSettled = false
+    if (!head.tellsTime()) this.#process(head)
+    return true
   }
 
-  /** Gets a full batch ready to be sealed, while the one before it commits. Returns whether that took any work. */
-  presort(): boolean {
-    return this.#state.cache.presort() || this.#buffers.some((buffer) => buffer.presort())
+  /** Closes the open batch, and fills in its part of the commit's `row`. */
+  seal(row: TaskRow): ReturnType<OpenBatch['drain']> & Pick<Batch, 'dropped' | 'counts'> {
+    this.#announcer?.announce(this.#batch.records > 0)
+    this.#batch.output?.keep()
+    row.streamTime = Math.max(-1, this.#time.own, this.#time.reached)
+    row.schedule = this.timetable?.save(!this.hasNews) ?? null
+    return { ...this.#inputs.seal(row), ...this.#batch.drain() }
   }
 
-  drain(): Pick<Batch, 'records' | 'rows' | 'deadLetters'> {
-    const rows = new Map([...this.#bufferOf].map(([sink, buffer]) => [sink, buffer.drain()]))
-    const drained = { records: this.#records, rows, deadLetters: this.#deadLetters }
-    this.#deadLetters = []
-    this.#records = this.#keptBytes = 0
-    return drained
+  #process(head: Head): void {
+    const context = this.#context
+    const time = this.#time
+    const record = head.record!
+    let outcome: keyof Outcomes = 'dead'
+    try {
+      if (head.failure !== undefined) {
+        context.step = head.failure.step
+        throw head.failure.error
+      }
+      const seen = Math.max(time.reached, head.of.source === undefined ? head.seen : time.own)
+      const meta = new RecordMeta(head.of.topic, context.partition, head.time, seen, record)
+      if (head.value !== undefined) head.forward(head.value, head.key, meta)
+      outcome = this.#outcome()
+    } catch (error) {
+      head.reload()
+      this.#undo(error)
+    }
+    if (head.movesTime && outcome !== 'dead') time.saw(head.time, context.now)
+    this.#keep(this.#needsOrigin ? recordOrigin(head.request, record) : undefined)
+    head.outcomes[outcome]++
+    head.quota--
+    head.pass()
   }
 
-  #run(record: RecordCursor): void {
-    const source = this.#source
-    const { bytes, keyStart, valueStart } = record
-    this.step = 'decode key'
-    const key = keyStart < 0 ? null : source.key.decode(bytes, keyStart, record.keyEnd)
-    this.step = 'decode value'
-    const value = valueStart < 0 ? null : source.value.decode(bytes, valueStart, record.valueEnd)
-    const time = source.time === undefined || value === null ? record.timestamp : this.#eventTime(value, key)
-    this.#forward(value, key, new RecordMeta(source.topic, this.#from.partition, time, record))
-    if (time > this.streamTime) this.streamTime = time
+  #fire(agenda: Agenda): true {
+    const context = this.#context
+    const { topic, partition } = this.#home
+    const timestamp = Math.floor(
+      Math.max(agenda.notBefore, agenda.clock === 'wall' ? context.now : -Infinity),
+    )
+    const trace = {
+      time: timestamp,
+      seen: this.#time.reached,
+      topic,
+      partition,
+      offset: NO_OFFSET,
+      headers: [],
+    }
+    const originOf = (item: unknown): SourceRecord =>
+      itemOrigin({ ...this.#home, timestamp }, agenda.name, item)
+    let item = agenda.take()
+    // A callback may change the item.
+    let origin = this.traced ? originOf(item) : undefined
+    try {
+      context.step = agenda.name
+      agenda.fire(item, trace)
+    } catch (error) {
+      this.#undo(error)
+      item = agenda.take()
+    }
+    if (this.#needsOrigin) origin ??= originOf(item)
+    this.#keep(origin)
+    return true
   }
 
-  #eventTime(value: unknown, key: unknown): number {
-    this.step = 'time'
-    const picked = this.#source.time!(value, key)
-    const time = picked instanceof Date ? picked.getTime() : picked
-    if (Number.isSafeInteger(time)) return time
-    throw new MillraceError('TIME_INVALID', 'time must return whole epoch milliseconds or a valid Date')
+  get #needsOrigin(): boolean {
+    return this.traced || this.#context.refusals.length > 0
   }
 
-  #undo(record: RecordCursor, error: unknown): void {
-    this.#state.cache.undo()
-    for (const buffer of this.#buffers) buffer.undo()
+  #outcome(): keyof Outcomes {
+    const { refusals, hasEmitted } = this.#context
+    if (refusals.length > 0) return refusals.every(({ code }) => code === LATE) ? 'late' : 'dead'
+    return hasEmitted || this.#cache.hasWrites ? 'processed' : 'filtered'
+  }
+
+  /** Leaves only a dead letter of the unit. `Trouble` and `Halt` leave nothing, and are thrown on. */
+  #undo(error: unknown): void {
+    const context = this.#context
+    this.#batch.undo()
+    context.refusals.length = 0
+    context.hasEmitted = false
     if (error instanceof Trouble || error instanceof Halt) throw error
-    this.#records++
-    const code = error instanceof MillraceError ? error.code : 'CALLBACK_THREW'
-    this.#deadLetters.push({ ...this.#copy(record), step: this.step, code, reason: messageOf(error) })
+    context.refuse({
+      code: error instanceof MillraceError ? error.code : 'CALLBACK_THREW',
+      message: messageOf(error),
+    })
   }
 
-  /** The record's own bytes are freed with its batch. */
-  #copy(record: RecordCursor): SourceRecord {
-    const part = (start: number, end: number): Buffer | null =>
-      start < 0 ? null : Buffer.from(record.bytes.subarray(start, end))
-    const key = part(record.keyStart, record.keyEnd)
-    const value = part(record.valueStart, record.valueEnd)
-    const headers = record.keepHeaders()()
-    this.#keptBytes += RECORD_BYTES + (key?.length ?? 0) + (value?.length ?? 0)
-    for (const header of headers)
-      this.#keptBytes += RECORD_BYTES + header.key.length + (header.value?.length ?? 0)
-    const { topic, partition } = this.#from
-    const { offset, timestamp } = record
-    return { topic: topic.name, topicId: topic.id, partition, offset, timestamp, key, value, headers }
+  #keep(origin: SourceRecord | undefined): void {
+    const context = this.#context
+    if (origin !== undefined)
+      for (const cause of context.refusals.splice(0)) this.#batch.addDeadLetter(origin, cause)
+    this.#batch.keep(this.traced ? origin : undefined)
+    context.hasEmitted = false
   }
 }

@@ -1,7 +1,7 @@
 import pLimit from 'p-limit'
-import type { PlannedStage } from '../plan/plan.ts'
 import { parseTaskId, type TaskId } from '../plan/task-id.ts'
 import { QueueBudget } from '../pressure/queue-budget.ts'
+import type { PlannedStage } from './deployment.ts'
 import type { Edges } from './edges.ts'
 import { Holds } from './holds.ts'
 import type { Offer } from './ports/group.ts'
@@ -140,7 +140,7 @@ export class Roster {
     if (stage === undefined || revision <= stage.plan.revision || this.#superseded.has(stage.plan.id)) return
     this.#superseded.add(stage.plan.id)
     const message = 'newer code has changed the state over this topic, so its tasks go to workers that run it'
-    this.#host.logger.warn({ topic: stage.source.topic }, message)
+    this.#host.logger.warn({ topic: stage.name }, message)
   }
 
   #stageOf(task: TaskId): PlannedStage | undefined {

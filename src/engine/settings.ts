@@ -13,6 +13,10 @@ export interface EngineSettings extends PressureSettings {
   shutdownMs: number
   /** Stop once all that the topics held at the start is committed. */
   untilCaughtUp: boolean
+  /** Having caught up, treat the input as ended, so that what waits for time fires before the worker stops. */
+  endsTime?: boolean
+  /** Leave no pause between commits, for a clock that stands still. */
+  commitsAtOnce?: boolean
   /** Fail on trouble that a worker would otherwise wait out. */
   failFast: boolean
 }

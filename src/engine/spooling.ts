@@ -2,7 +2,7 @@ import { parseTaskId, type TaskId, taskId } from '../plan/task-id.ts'
 import { type Deployment, measureTopic } from './deployment.ts'
 import type { Edges } from './edges.ts'
 import type { Offer } from './ports/group.ts'
-import type { TaskRow } from './ports/ledger.ts'
+import type { Position, TaskRow } from './ports/ledger.ts'
 import type { ReadRequest } from './ports/log.ts'
 import type { PartitionUsage, Spool, StageInput } from './ports/spool.ts'
 
@@ -33,7 +33,14 @@ export class Spooling {
   /** The stages of the last deployment in this slot. There are none in a new one. */
   get stages(): Offer['stages'] {
     const plan = this.#spool.plan ?? []
-    return plan.map(({ stage, topic }) => ({ id: stage, topics: [topic.name], partitions: topic.partitions }))
+    return Array.from(
+      Map.groupBy(plan, ({ stage }) => stage),
+      ([id, inputs]) => ({
+        id,
+        topics: inputs.map(({ topic }) => topic.name),
+        partitions: Math.max(...inputs.map(({ topic }) => topic.partitions)),
+      }),
+    )
   }
 
   /** The tasks for which the spool has records that are not known to be committed. */
@@ -49,13 +56,18 @@ export class Spooling {
 
   /** Keeps what a later worker in this slot needs if it starts while the ledger is away. */
   async deployed({ stages, extents }: Deployment): Promise<void> {
-    await this.#spool.keepPlan(
-      stages.map(({ plan, source }) => ({
-        stage: plan.id,
-        topic: { ...extents.get(source.topic)!.topic, partitions: plan.partitions },
-        fixedPartitions: plan.stores.length > 0,
-      })),
+    // Repartition topics lose nothing to retention, so only sources are spooled.
+    const inputs = stages.flatMap(({ plan, inputs }) =>
+      inputs
+        .filter(({ source }) => source)
+        .map(({ topic: name }) => {
+          const { topic } = extents.get(name)!
+          const fixedPartitions = plan.stores.length > 0
+          const partitions = fixedPartitions ? plan.partitions : topic.partitions
+          return { stage: plan.id, topic: { ...topic, partitions }, fixedPartitions }
+        }),
     )
+    await this.#spool.keepPlan(inputs)
     if (this.holdings().length === 0) return
     // So that the group hears of the only copies before it gives their tasks to a worker that must halt.
     for (const row of await this.#edges.ledger.rows()) this.confirm(row)
@@ -71,16 +83,24 @@ export class Spooling {
   /** Spools the input of just these tasks. */
   async fill(tasks: TaskId[]): Promise<void> {
     const requests: ReadRequest[] = []
-    const inputs = new Map(this.#spool.plan?.map((input) => [input.stage, input]))
-    const firstHeld = new Map(this.holdings().map(({ task, oldest }) => [task, oldest]))
+    const inputs = Map.groupBy(this.#spool.plan ?? [], ({ stage }) => stage)
+    const firstHeld = new Map(
+      this.holdings().map((held) => [`${held.topic}/${held.partition}`, held.oldest.offset]),
+    )
     for (const task of tasks) {
       const { stage, partition } = parseTaskId(task)
-      const input = inputs.get(stage)
-      if (input === undefined) continue
-      const request = this.#heard.has(task)
-        ? this.#fromLedger(input, partition)
-        : await this.#fromMirror(input, partition, firstHeld.get(task)?.offset)
-      requests.push(request)
+      for (const input of inputs.get(stage) ?? []) {
+        if (partition >= input.topic.partitions) continue
+        const confirmed = this.#heard.has(task)
+          ? this.#spool.confirmed(input.topic.name, partition)
+          : undefined
+        const first = firstHeld.get(`${input.topic.name}/${partition}`)
+        requests.push(
+          confirmed
+            ? fromLedger(input, partition, confirmed)
+            : await this.#fromMirror(input, partition, first),
+        )
+      }
     }
     this.#fill(requests)
   }
@@ -113,12 +133,7 @@ export class Spooling {
           found.push(task)
       }
     }
-    this.onlyCopies = found
-  }
-
-  #fromLedger({ topic, fixedPartitions }: StageInput, partition: number): ReadRequest {
-    const { cluster, id, offset } = this.#spool.confirmed(topic.name, partition)!
-    return { topic: { ...topic, cluster, id }, partition, offset, fixedPartitions }
+    this.onlyCopies = [...new Set(found)]
   }
 
   /** Anyone can set a group's offsets, so the mirror never moves the ack pointer, nor skips what is spooled. */
@@ -155,4 +170,13 @@ export class Spooling {
     const message = isFilling ? 'spooling input to disk until it can be committed' : 'spooling has stopped'
     this.#edges.logger.info({ partitions: requests.length, bytes: this.#spool.usage().bytes }, message)
   }
+}
+
+function fromLedger(
+  { topic, fixedPartitions }: StageInput,
+  partition: number,
+  position: Position,
+): ReadRequest {
+  const { cluster, id, offset } = position
+  return { topic: { ...topic, cluster, id }, partition, offset, fixedPartitions }
 }

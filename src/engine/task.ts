@@ -1,17 +1,24 @@
 import type { SinkStep } from '../dsl/sinks.ts'
-import type { PlannedStage } from '../plan/plan.ts'
+import { Halt, NotReady } from '../error.ts'
 import { parseTaskId, type TaskId } from '../plan/task-id.ts'
 import type { Stretch } from '../pressure/flood-guard.ts'
 import { type CommitId, commitAfter, randomPart } from '../state/commit-id.ts'
 import type { Replica } from '../state/replica.ts'
 import type { Caution } from './caution.ts'
-import { Input, type InputHost } from './input.ts'
-import type { Clock } from './ports/clock.ts'
-import type { Batch, DeadLetter, TaskRow } from './ports/ledger.ts'
-import type { ReadRequest } from './ports/log.ts'
+import type { PlannedStage } from './deployment.ts'
+import type { InputHost } from './input.ts'
+import { OpenBatch } from './open-batch.ts'
+import { type Batch, type DeadLetter, Fenced, type TaskRow } from './ports/ledger.ts'
+import type { Outlet, Publisher } from './ports/output.ts'
 import type { Sink } from './ports/sink.ts'
 import { Processor } from './processor.ts'
+import type { Head } from './read/head.ts'
+import { Inputs } from './read/inputs.ts'
 import { TaskState } from './task-state.ts'
+import { EventTime, FOREVER } from './time/event-time.ts'
+import { Quiet } from './time/quiet.ts'
+import { Timetable } from './time/timetable.ts'
+import { Wakeup } from './time/wakeup.ts'
 
 /** With more lag than this, a task lets its batch grow. */
 const BEHIND_RECORDS = 2000
@@ -33,56 +40,86 @@ export interface TaskStart {
   caution: Caution
 }
 
+/** What a task gets from its worker. */
+export interface TaskHost extends InputHost {
+  outlet: Outlet
+  /** For trouble that passes by itself. */
+  trouble: (error: unknown, task: TaskId) => void
+}
+
 /** One stage running on one partition. After any failure it ends, and another is opened from the ledger. */
 export class Task {
   readonly id: TaskId
   readonly stage: PlannedStage
-  /** `<topic>/<partition>`. */
+  /** `<first topic>/<partition>`. */
   readonly partitionName: string
   /** Resolves with the cause, once the task has ended. */
   readonly ended: Promise<unknown>
+  /** There is none unless event time matters and comes from the task's own sources. */
+  readonly quiet: Quiet | undefined
   confirmed: TaskRow
   /** When the open batch began. */
   openedAt = 0
-  readonly #clock: Clock
-  readonly #topic: string
-  readonly #input: Input
+  readonly #host: TaskHost
+  readonly #inputs: Inputs
   readonly #state: TaskState
+  readonly #batch: OpenBatch
   readonly #processor: Processor
+  readonly #publisher: Publisher | undefined
   readonly #caution: Caution
+  readonly #wakeup: Wakeup
+  readonly #closed = new AbortController()
   readonly #resolveEnded: (cause: unknown) => void
   /** The row of the commit in flight, or else `confirmed`. */
   #sealed: TaskRow
-  /** The input of the commit in flight, or else none, at the confirmed offset. */
+  /** The input of the commit in flight, or else none, at the confirmed progress. */
   #stretch: Stretch
   /** Set once the task takes no more records. It ends with this cause when all before it is committed. */
   #stopped: { cause: unknown } | undefined
+  /** Whether a format is fetching what it needs for the next unit. */
+  #isWaiting = false
+  /** Whether time has been ended since the last seal. */
+  #owesSchedule = false
   #hasEnded = false
 
-  constructor({ stage, row, replica, sinks, caution }: TaskStart, host: InputHost) {
-    const { source, plan } = stage
-    const { cluster, id, offset } = row.positions[source.topic]!
-    const request: ReadRequest = {
-      topic: { name: source.topic, cluster, id, partitions: plan.partitions },
-      partition: parseTaskId(row.task).partition,
-      offset,
-      fixedPartitions: plan.stores.length > 0,
-    }
-    this.id = row.task
-    this.partitionName = `${source.topic}/${request.partition}`
+  constructor({ stage, row, replica, sinks, caution }: TaskStart, host: TaskHost) {
+    const { clock, outlet, wake } = host
+    const id = row.task
+    this.id = id
+    this.partitionName = `${stage.name}/${parseTaskId(id).partition}`
     this.confirmed = this.#sealed = row
     this.stage = stage
-    this.#clock = host.clock
-    this.#topic = source.topic
-    this.#stretch = { from: offset, to: offset, records: 0 }
+    this.#host = host
     this.#caution = caution
-    this.#state = new TaskState(plan.stores, replica, row)
-    this.#processor = new Processor(source, request, row.streamTime, this.#state, sinks)
-    this.#processor.traced = offset < caution.traceUntil
+    this.#wakeup = new Wakeup(clock, wake)
     const { promise, resolve } = Promise.withResolvers<unknown>()
     this.ended = promise
     this.#resolveEnded = resolve
-    this.#input = new Input(request, source.lossy, host)
+
+    const specs = stage.plan.stores.map((store) => ({
+      ...stage.stores.find(({ name }) => name === store.name),
+      ...store,
+    }))
+    this.#state = new TaskState(specs, replica, row)
+    const { cache, stores } = this.#state
+    const batch = new OpenBatch(cache, sinks, stage.plan.hasOutput ? outlet.buffer() : undefined)
+    this.#batch = batch
+    const time = new EventTime(stage, row, clock.now())
+    const timetable = new Timetable(time)
+    this.#inputs = new Inputs(stage, row, time, host)
+    try {
+      const parts = { id, stage, stores, batch, time, timetable, clock, wake, closed: this.#closed.signal }
+      this.#processor = new Processor(parts, this.#inputs, cache)
+    } catch (error) {
+      this.#inputs.close()
+      throw error
+    }
+    const { progress, heads } = this.#inputs
+    this.#stretch = { from: progress, to: progress, records: 0 }
+    this.#processor.traced = progress < caution.traceUntil
+    const hasOwnTime = stage.inputs.some(({ source, isTimed }) => source && isTimed)
+    if (stage.usesTime && hasOwnTime) this.quiet = new Quiet(stage, heads, time, timetable)
+    if (stage.plan.hasOutput) this.#publisher = this.#openPublisher()
     this.#classifyInput()
   }
 
@@ -91,13 +128,17 @@ export class Task {
     return [this.confirmed.commit, this.#sealed.commit]
   }
 
+  get heads(): readonly Head[] {
+    return this.#inputs.heads
+  }
+
   /** About how much memory the open batch takes. */
   get batchBytes(): number {
-    return this.#processor.bytes + this.#state.cache.changedBytes
+    return this.#batch.bytes
   }
 
   get batchRecords(): number {
-    return this.#processor.records
+    return this.#batch.records
   }
 
   /** About how much memory the cache's young generation takes. */
@@ -110,11 +151,19 @@ export class Task {
   }
 
   get hasMoved(): boolean {
-    return !this.#hasEnded && (this.#input.offset !== this.#stretch.to || this.#state.hasMoved)
+    if (this.#hasEnded) return false
+    if (this.#batch.records > 0 || this.#inputs.progress !== this.#stretch.to || this.#state.hasMoved)
+      return true
+    const { timetable, hasNews } = this.#processor
+    return (
+      hasNews ||
+      this.#owesSchedule ||
+      (timetable?.isSettled === true && this.#sealed.schedule?.isSettled === false)
+    )
   }
 
   get lag(): number {
-    return Math.max(0, this.#input.lag)
+    return this.#inputs.lag
   }
 
   get isBehind(): boolean {
@@ -123,12 +172,20 @@ export class Task {
 
   /** Whether it has processed all that it is going to, unless more is fetched. */
   get isDry(): boolean {
-    return this.#stopped !== undefined || this.#input.isDry
+    return this.#stopped !== undefined || this.#inputs.isDry
   }
 
   /** Whether the log has shown that there is nothing left to commit. */
   get isAtRest(): boolean {
-    return this.#input.queue.isLevel && this.lag === 0 && !this.hasMoved && this.#sealed === this.confirmed
+    return this.#inputs.isLevel && !this.hasMoved && this.#sealed === this.confirmed
+  }
+
+  /** Whether its last confirmed commit left nothing undone that was due. */
+  get isSettled(): boolean {
+    const isOwed =
+      this.#owesSchedule ||
+      (this.#sealed !== this.confirmed && this.#sealed.schedule?.time.quietUntil === FOREVER)
+    return !isOwed && this.confirmed.schedule?.isSettled !== false
   }
 
   /** Whether it has yet to get past a commit that failed. */
@@ -136,57 +193,80 @@ export class Task {
     return this.#stretch.from < this.#caution.apartUntil
   }
 
+  /** How many promises of user code it waits for. */
+  get outsideWaits(): number {
+    const backlogs = this.#processor.timetable?.backlogs ?? []
+    return backlogs.reduce((sum, { waits }) => sum + waits, Number(this.#isWaiting))
+  }
+
+  /** Whether a dead letter comes from this task. */
+  owns({ topic, partition }: DeadLetter): boolean {
+    const { name, inputs } = this.stage
+    const isRead = topic === name || inputs.some((input) => input.topic === topic)
+    return isRead && partition === parseTaskId(this.id).partition
+  }
+
   /** Applies the age rule, and lets a lossy source shed. Returns whether its oldest record is overdue. */
   press(now: number, isSinkStrained: boolean): boolean {
-    const isOverdue = this.#input.queue.checkAge(now)
-    this.#input.press(isOverdue || isSinkStrained)
-    return isOverdue
+    let hasOverdue = false
+    for (const { input } of this.heads) {
+      const isOverdue = input.queue.checkAge(now)
+      input.press(isOverdue || isSinkStrained)
+      hasOverdue ||= isOverdue
+    }
+    return hasOverdue
   }
 
   /** Works until `deadline`, or until it has used its allowance. Returns whether there was anything to do. */
   step(deadline: number, { bytes, records }: Allowance): boolean {
     if (this.#hasEnded || this.#stopped) return false
-    if (!this.hasMoved) this.openedAt = this.#clock.now()
+    const { clock } = this.#host
+    if (!this.hasMoved) this.openedAt = clock.now()
     let worked = false
     try {
       while (this.#state.step()) {
-        if (this.#clock.now() >= deadline) return true
+        if (clock.now() >= deadline) return true
         worked = true
       }
-      if (bytes <= 0) return this.#processor.presort() || worked
-      if (records <= 0) return worked
+      if (bytes <= 0) return this.#batch.presort() || worked
+      if (records <= 0 || this.#isWaiting || this.#publisher?.isFull) return worked
       const maxBytes = this.batchBytes + this.cacheBytes + bytes
       return this.#process(deadline, maxBytes, this.batchRecords + records) || worked
     } catch (cause) {
-      this.stop(cause)
+      if (cause instanceof NotReady) this.#waitFor(cause)
+      else this.stop(cause)
       return true
     }
   }
 
   /** Closes the open batch. No other batch of this task may be in flight. */
   seal(): Batch {
+    const { clock } = this.#host
     const previous = this.#sealed
-    const { offset, dropped } = this.#input
-    const row: TaskRow = {
-      ...previous,
-      commit: commitAfter(previous.commit, randomPart(this.#clock.random())),
-      positions: { [this.#topic]: { ...previous.positions[this.#topic]!, offset } },
-      streamTime: this.#processor.streamTime,
-    }
+    const row: TaskRow = { ...previous, commit: commitAfter(previous.commit, randomPart(clock.random())) }
     const { suspects, traceUntil } = this.#caution
+    this.#processor.now = clock.now()
     const batch = {
       previous: previous.commit,
       row,
-      dropped,
       suspects,
       ...this.#state.seal(row),
-      ...this.#processor.drain(),
+      ...this.#processor.seal(row),
     }
+    const { progress } = this.#inputs
     this.#sealed = row
-    this.#stretch = { from: this.#stretch.to, to: offset, records: batch.records + dropped }
-    this.#input.dropped = 0
-    this.#processor.traced = offset < traceUntil
+    this.#owesSchedule = false
+    this.#stretch = { from: this.#stretch.to, to: progress, records: batch.records + batch.dropped }
+    this.#processor.traced = progress < traceUntil
     return batch
+  }
+
+  /** Treats its sources as ended, and lets so much event time pass. */
+  endTime(passedMs: number): void {
+    if (this.quiet === undefined) return
+    this.quiet.end(passedMs)
+    this.#owesSchedule = true
+    this.#host.wake()
   }
 
   /** Frees cache. Only straight after `seal`, or while the task has not moved and has no batch in flight. */
@@ -206,6 +286,7 @@ export class Task {
     this.#caution.committed(this.#stretch, deadLetters, deadLetters.length > batch.deadLetters.length)
     this.#stretch = { from: to, to, records: 0 }
     this.#classifyInput()
+    if (batch.output && !this.#hasEnded) this.#publisher!.confirmed(batch.row.commit, batch.output)
     this.#state.confirm(batch)
     this.#endIfCommitted()
   }
@@ -214,12 +295,12 @@ export class Task {
   fail(error: unknown): void {
     if (this.#hasEnded) return
     const { from, to } = this.#stretch
-    // A batch with only a part of a snapshot moves no offset.
+    // A batch of timers, or of a part of a snapshot, moves no offset.
     this.#caution.failed(error, Math.max(to, from + 1))
     this.end(error)
   }
 
-  /** Takes no more records, and ends once those that it has processed are committed. */
+  /** Takes no more records, and ends once those that it has processed are committed and published. */
   stop(cause: unknown): void {
     this.#stopped ??= { cause }
     this.#endIfCommitted()
@@ -229,33 +310,65 @@ export class Task {
   end(cause: unknown): void {
     if (this.#hasEnded) return
     this.#hasEnded = true
-    this.#input.close()
+    this.#inputs.close()
+    this.#publisher?.close()
+    this.#wakeup.set(Infinity)
+    this.#closed.abort()
     this.#resolveEnded(cause)
   }
 
   #process(deadline: number, maxBytes: number, maxRecords: number): boolean {
-    const input = this.#input
+    const { clock } = this.#host
     const processor = this.#processor
-    const before = processor.records
+    const batch = this.#batch
+    let worked = false
+    processor.now = clock.now()
     // The stride starts at one, so that slow callbacks do not hold the thread for many records.
-    for (let stride = 1; ; stride = Math.min(2 * stride, MAX_STRIDE, maxRecords - processor.records)) {
-      for (let i = 0; i < stride; i++) {
-        const record = input.next()
-        if (record === undefined) break
-        processor.process(record)
-        input.offset = record.offset + 1
-      }
-      if (input.isDry) return processor.records > before
-      const isFull = processor.records >= maxRecords || this.batchBytes + this.cacheBytes >= maxBytes
-      if (isFull || this.#clock.now() >= deadline) return true
+    for (let stride = 1; ; stride = Math.min(2 * stride, MAX_STRIDE, maxRecords - batch.records)) {
+      let done = 0
+      while (done < stride && processor.advance()) done++
+      worked ||= done > 0
+      if (done < stride && !this.#inputs.isOnBreak) break
+      const now = clock.now()
+      const isFull = batch.records >= maxRecords || this.batchBytes + this.cacheBytes >= maxBytes
+      if (isFull || now >= deadline) return true
+      processor.now = now
     }
+    if (processor.timetable) this.#wakeup.set(processor.timetable.wakeAt)
+    return worked
   }
 
+  #waitFor({ ready }: NotReady): void {
+    this.#isWaiting = true
+    void ready
+      .catch((cause) => this.stop(cause))
+      .then(() => {
+        this.#isWaiting = false
+        this.#host.wake()
+      })
+  }
+
+  #openPublisher(): Publisher {
+    const { outlet, wake, trouble } = this.#host
+    return outlet.publisher(this.id, this.confirmed.commit, {
+      changed: () => {
+        this.#endIfCommitted()
+        wake()
+      },
+      failed: (error) =>
+        error instanceof Halt || error instanceof Fenced ? this.end(error) : trouble(error, this.id),
+    })
+  }
+
+  /** An input that may have to wait for another, or for a backlog, must not take the room of those that flow. */
   #classifyInput(): void {
-    this.#input.queue.isHeld = this.isApart || this.stage.source.rate !== undefined
+    const mayWait =
+      this.isApart || this.heads.length > 1 || (this.#processor.timetable?.backlogs.length ?? 0) > 0
+    for (const { input, of } of this.heads) input.queue.isHeld = mayWait || of.source?.rate !== undefined
   }
 
   #endIfCommitted(): void {
-    if (this.#stopped && !this.hasMoved && this.#sealed === this.confirmed) this.end(this.#stopped.cause)
+    const isCommitted = !this.hasMoved && this.#sealed === this.confirmed
+    if (this.#stopped && isCommitted && (this.#publisher?.isDrained ?? true)) this.end(this.#stopped.cause)
   }
 }

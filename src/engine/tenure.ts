@@ -1,22 +1,21 @@
 import type { LimitFunction } from 'p-limit'
 import { Halt, Unreachable } from '../error.ts'
-import type { PlannedStage } from '../plan/plan.ts'
 import { parseTaskId, type TaskId } from '../plan/task-id.ts'
 import type { Retries } from '../pressure/retries.ts'
 import { type CommitId, randomPart } from '../state/commit-id.ts'
 import { Replica } from '../state/replica.ts'
 import { Alarm } from './alarm.ts'
 import { Caution, isRoutine } from './caution.ts'
+import type { PlannedStage } from './deployment.ts'
 import type { Edges } from './edges.ts'
 import type { Holds } from './holds.ts'
-import type { InputHost } from './input.ts'
 import { Interrupter } from './interrupter.ts'
 import type { Loop } from './loop.ts'
 import type { Mirror } from './mirror.ts'
 import { Fenced, Flood, type TaskRow } from './ports/ledger.ts'
 import { type Restore, restore } from './restore.ts'
 import type { EngineSettings } from './settings.ts'
-import { Task } from './task.ts'
+import { Task, type TaskHost } from './task.ts'
 
 /** A round of following the old owner that takes less than this leaves little for after the claim. */
 const LEVEL_MS = 100
@@ -27,7 +26,7 @@ const PROGRESS_MS = 2000
 const CONFIRM_AGAIN_MS = 200
 
 /** What a tenure gets from its worker. */
-export interface TenureHost extends Edges, InputHost {
+export interface TenureHost extends Edges, TaskHost {
   settings: EngineSettings
   holds: Holds
   retries: Retries
@@ -36,7 +35,6 @@ export interface TenureHost extends Edges, InputHost {
   /** Limits how many tasks restore at once before their claim, which bounds memory. */
   restores: LimitFunction
   stage: (task: TaskId) => PlannedStage
-  trouble: (error: unknown, task: TaskId) => void
 }
 
 const STOPPED = Symbol('stopped')
@@ -51,7 +49,6 @@ export class Tenure {
   /** How often in a row it has failed. */
   failures = 0
   readonly #id: TaskId
-  readonly #topic: string
   readonly #partition: number
   readonly #caution: Caution
   readonly #host: TenureHost
@@ -69,7 +66,6 @@ export class Tenure {
   constructor(id: TaskId, host: TenureHost) {
     this.#id = id
     this.#host = host
-    this.#topic = host.stage(id).source.topic
     this.#partition = parseTaskId(id).partition
     this.#caution = new Caution(host.settings, (topicId) => host.holds.flood(topicId, this.#partition))
     this.#replica = new Replica(host.disks, id)
@@ -89,11 +85,13 @@ export class Tenure {
   }
 
   get isPaused(): boolean {
-    return this.#host.holds.isPaused(this.#topic, this.#partition)
+    const { name, inputs } = this.#host.stage(this.#id)
+    const topics = [name, ...inputs.map(({ topic }) => topic)]
+    return topics.some((topic) => this.#host.holds.isPaused(topic, this.#partition))
   }
 
   get partitionName(): string {
-    return `${this.#topic}/${this.#partition}`
+    return `${this.#host.stage(this.#id).name}/${this.#partition}`
   }
 
   /** Something that it may be waiting for has changed: a hold, or whether the sink is down. */
@@ -156,20 +154,14 @@ export class Tenure {
       return undefined
     }
     if (!this.#isWanted()) return undefined
-    const { plan, source } = this.#host.stage(this.#id)
+    const { plan, name } = this.#host.stage(this.#id)
     const row = await this.#calls.wait(ledger.claim(this.#id, plan.revision, randomPart(clock.random())))
     if (row === undefined) {
-      throw new Halt(
-        'PLAN_SUPERSEDED',
-        `newer code has changed the state over ${source.topic}: deploy it here too`,
-      )
+      throw new Halt('PLAN_SUPERSEDED', `newer code has changed the state over ${name}: deploy it here too`)
     }
     this.#own = [row.commit]
     this.trouble = undefined
-    logger.info(
-      { task: this.#id, topic: source.topic, offset: row.positions[source.topic]!.offset },
-      'task claimed',
-    )
+    logger.info({ task: this.#id, topic: name, offset: row.positions[name]?.offset }, 'task claimed')
     return row
   }
 

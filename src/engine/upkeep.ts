@@ -1,19 +1,25 @@
 import type { Alarm } from './alarm.ts'
 import { Chores } from './chores.ts'
-import { hasOtherPartitions } from './deployment.ts'
+import { type Deployment, hasOtherPartitions } from './deployment.ts'
 import type { Edges } from './edges.ts'
 import type { Loop } from './loop.ts'
 import type { Mirror } from './mirror.ts'
 import type { Offer } from './ports/group.ts'
 import type { TaskRow } from './ports/ledger.ts'
 import type { Progress } from './progress.ts'
+import { Purger } from './purger.ts'
 import type { Roster } from './roster.ts'
 import type { Spooling } from './spooling.ts'
+import { lookForQuiet } from './time/quiet.ts'
 
 const BEAT_MS = 1000
 /** How often task rows are read while a task is changing hands or the end is awaited, and at other times. */
 const EAGER_CHECK_MS = 100
 const CHECK_MS = 5000
+const QUIET_MS = 200
+const PURGE_MS = 30_000
+/** As a Java producer does, it takes a while to start on partitions that are added to an output topic. */
+const DESTINATIONS_MS = 60_000
 const REPORT_MS = 10_000
 const MIRROR_AGAIN_MS = 30_000
 
@@ -25,16 +31,17 @@ export interface UpkeepHost extends Edges {
   progress: Progress
   spooling: Spooling | undefined
   trouble: (error: unknown) => void
-  deploy: () => Promise<unknown>
+  deploy: () => Promise<Deployment>
 }
 
-type WatchRows = (rows: TaskRow[]) => void
+type WatchRows = (rows: TaskRow[]) => Promise<void>
 
 /** What a worker does beside its tasks: it keeps the group informed, and watches the ledger and the topics. */
 export class Upkeep {
   readonly #host: UpkeepHost
   readonly #chores: Chores
   #hasJoined = false
+  #deployment: Deployment | undefined
 
   constructor(host: UpkeepHost) {
     this.#host = host
@@ -55,13 +62,19 @@ export class Upkeep {
   }
 
   /** For after the deployment. If `watchRows` is given, task rows are read often, and it sees each reading. */
-  start(watchRows: WatchRows | undefined): void {
+  start(deployment: Deployment, watchRows: WatchRows | undefined): void {
+    this.#deployment = deployment
     const { roster, mirror, progress, loop } = this.#host
     const check = this.#watchLedger(watchRows)
     this.#chores.every(BEAT_MS, () => mirror.send())
     this.#chores.every(MIRROR_AGAIN_MS, () => this.#mirrorAgain())
     this.#chores.every(REPORT_MS, () => progress.report(loop.tasks))
     this.#chores.every(CHECK_MS, () => this.#followPartitions())
+    if (deployment.stages.some(({ usesTime }) => usesTime))
+      this.#chores.every(QUIET_MS, () => this.#lookForQuiet())
+    const purger = new Purger(this.#host.outlet)
+    this.#chores.every(PURGE_MS, () => purger.purge(loop.tasks))
+    this.#chores.every(DESTINATIONS_MS, () => this.#followDestinations())
     roster.onAssigned = () => {
       this.#beat()
       check.ring()
@@ -81,7 +94,7 @@ export class Upkeep {
       async () => {
         const rows = await roster.check()
         for (const row of rows) spooling?.confirm(row)
-        watchRows?.(rows)
+        await watchRows?.(rows)
       },
     )
   }
@@ -112,7 +125,20 @@ export class Upkeep {
 
   /** Deploys again when a topic has another partition count than the plan, which may then follow it. */
   async #followPartitions(): Promise<void> {
-    const { log, roster, deploy } = this.#host
-    if (await hasOtherPartitions(roster.stages, log)) await deploy()
+    const { log, deploy } = this.#host
+    if (await hasOtherPartitions(this.#deployment!, log)) this.#deployment = await deploy()
+  }
+
+  async #followDestinations(): Promise<void> {
+    const { loop, outlet } = this.#host
+    for (const { outputs, destinations } of new Set(loop.tasks.map(({ stage }) => stage))) {
+      for (const { topic } of outputs) destinations.set(topic, await outlet.destination(topic))
+    }
+  }
+
+  async #lookForQuiet(): Promise<void> {
+    const { loop, log, clock } = this.#host
+    const all = loop.tasks.flatMap(({ quiet }) => quiet ?? [])
+    if (await lookForQuiet(all, log, clock)) loop.wake()
   }
 }

@@ -8,7 +8,7 @@ import { Alarm } from './alarm.ts'
 import { Committer } from './committer.ts'
 import { type Deployment, deploy } from './deployment.ts'
 import type { Edges } from './edges.ts'
-import { outcomeOfCatchingUp } from './goal.ts'
+import { Goal } from './goal.ts'
 import { Governor } from './governor.ts'
 import { Loop } from './loop.ts'
 import { Mirror } from './mirror.ts'
@@ -84,13 +84,22 @@ export class Worker {
       ...host,
       spooling,
       progress: this.#progress,
-      deploy: async () => this.#roster.deploy((await this.#deploy()).stages),
+      deploy: async () => {
+        const deployment = await this.#deploy()
+        this.#roster.deploy(deployment.stages)
+        return deployment
+      },
     })
   }
 
   /** Its state under pressure, and the cause. */
   get condition(): Condition {
     return this.#governor.condition
+  }
+
+  /** How many promises of user code its tasks wait for. */
+  get outsideWaits(): number {
+    return this.#loop.tasks.reduce((sum, task) => sum + task.outsideWaits, 0)
   }
 
   /** Resolves once the worker has stopped. Rejects if it cannot start, or if a halt keeps it from catching up. */
@@ -125,15 +134,20 @@ export class Worker {
   async #start(): Promise<void> {
     const deployment = await this.#deployOnceReachable()
     if (deployment === undefined || this.#isEnding) return
-    const endIfCaughtUp = (rows: TaskRow[]): void => {
-      const outcome = outcomeOfCatchingUp(deployment, rows, this.#roster)
+    const goal = new Goal(
+      deployment,
+      { ...this.#edges, roster: this.#roster, loop: this.#loop },
+      this.#settings,
+    )
+    const endIfCaughtUp = async (rows: TaskRow[]): Promise<void> => {
+      const outcome = await goal.look(rows)
       if (outcome !== undefined && !this.#isEnding) this.#end('finished', outcome.halt)
     }
     this.#loop.run().catch((error) => this.#end('finished', error))
     this.#roster.deploy(deployment.stages)
     this.#governor.start()
     this.#spoolUpkeep?.start()
-    this.#upkeep.start(this.#settings.untilCaughtUp ? endIfCaughtUp : undefined)
+    this.#upkeep.start(deployment, this.#settings.untilCaughtUp ? endIfCaughtUp : undefined)
   }
 
   /** A server that is away is waited for, and input is spooled meanwhile. Any other failure is the user's to mend. */
@@ -154,7 +168,7 @@ export class Worker {
   }
 
   async #deploy(): Promise<Deployment> {
-    const deployment = await deploy(this.#topology, this.#edges.log, this.#edges.ledger)
+    const deployment = await deploy(this.#topology, this.#edges)
     // No task may open before it is known whether it is paused.
     if (!this.#roster.isDeployed) this.#roster.hold(await this.#edges.ledger.holds())
     await this.#spooling?.deployed(deployment)

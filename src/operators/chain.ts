@@ -1,28 +1,72 @@
-import type { Step } from '../dsl/graph.ts'
-import { aggregate } from './aggregate.ts'
+import type { Step } from '../dsl/step.ts'
+import { aggregate, aggregateChanges } from './aggregate.ts'
 import type { Context, Forward } from './context.ts'
+import { dedupe } from './dedupe.ts'
 import { filter } from './filter.ts'
-import { mapValues } from './map-values.ts'
+import { flatMapValues, mapPairs, mapValues, peek, selectKey } from './map.ts'
+import { regroup } from './regroup.ts'
 import { insert, upsert } from './sink.ts'
+import { split } from './split.ts'
+import { table } from './table.ts'
 
 /** Joins steps into one synchronous function. Branches run in the order in which they were declared. */
-export function chain(steps: Step[], context: Context): Forward {
-  const branches = steps.map((step) => operator(step, context))
-  if (branches.length === 1) return branches[0]!
-  return (value, key, meta) => {
-    for (const branch of branches) branch(value, key, meta)
+export type Chain = (steps: Step[]) => Forward
+
+/** Builds one task's operators. A step that several lists share is built once. */
+export function chainIn(context: Context): Chain {
+  const built = new Map<Step, Forward | Forward[]>()
+  const build = (step: Step): Forward | Forward[] => {
+    if (step.kind === 'port') return (build(step.next[0]) as Forward[])[step.index]!
+    if (!built.has(step)) built.set(step, operator(step, context, chain))
+    return built.get(step)!
   }
+  const chain: Chain = (steps) => {
+    const branches = steps.map(build) as Forward[]
+    if (branches.length === 1) return branches[0]!
+    return (value, key, meta) => {
+      for (const branch of branches) branch(value, key, meta)
+    }
+  }
+  return chain
 }
 
-function operator(step: Step, context: Context): Forward {
+/** A step that tells its inputs apart gives a function for each port. */
+function operator(
+  step: Exclude<Step, { kind: 'port' }>,
+  context: Context,
+  chain: Chain,
+): Forward | Forward[] {
   switch (step.kind) {
     case 'filter':
-      return filter(step, context, chain(step.next, context))
+      return filter(step, context, chain(step.next))
     case 'mapValues':
-      return mapValues(step, context, chain(step.next, context))
+      return mapValues(step, context, chain(step.next))
+    case 'flatMapValues':
+      return flatMapValues(step, context, chain(step.next))
+    case 'peek':
+      return peek(step, context, chain(step.next))
+    case 'selectKey':
+      return selectKey(step, context, chain(step.next))
+    case 'map':
+    case 'flatMap':
+      return mapPairs(step, context, chain(step.next))
+    case 'split':
+      return split(step, context, step.branches.map(chain), chain(step.next))
     case 'aggregate':
     case 'count':
-      return aggregate(step, context, chain(step.next, context))
+    case 'reduce':
+      return aggregate(step, context, chain(step.next))
+    case 'aggregateChanges':
+      return aggregateChanges(step, context, chain(step.next))
+    case 'table':
+      return table(step, context, chain(step.next))
+    case 'regroup':
+      return regroup(step, context, chain(step.next))
+    case 'dedupe':
+      return dedupe(step, context, chain(step.next))
+    case 'repartition':
+    case 'to':
+      return context.send(step)
     case 'upsert':
       return upsert(step, context)
     case 'insert':

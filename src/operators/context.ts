@@ -1,17 +1,40 @@
-import type { Meta } from '../dsl/graph.ts'
+import type { RepartitionStep, ToStep } from '../dsl/outputs.ts'
 import type { Columns, SinkStep } from '../dsl/sinks.ts'
+import type { Clock } from '../engine/ports/clock.ts'
+import type { Guards } from '../engine/ports/sink.ts'
+import type { MillraceError } from '../error.ts'
 import type { Store } from '../state/store.ts'
+import type { Agenda, Backlog } from './agenda.ts'
+import type { Trace } from './trace.ts'
 
 /** Hands a record to the next step. A `null` value is a tombstone. */
-export type Forward = (value: unknown, key: unknown, meta: Meta) => void
+export type Forward = (value: unknown, key: unknown, meta: Trace) => void
 
 /** Checks a row and adds it to the unit. `key` is a column's value or the key columns; `null` columns delete. */
-export type Emit = (key: unknown, columns: Columns | null) => void
+export type Emit = (key: unknown, columns: Columns | null, guards?: Guards) => void
 
-/** All that operators see of their task. What they do through it is undone if the unit throws. */
+/** The code of a dead letter for a record that came too late. These do not count towards a flood. */
+export const LATE = 'LATE'
+
+/** All that operators see of their task. What they do through it in a unit is undone if the unit throws. */
 export interface Context {
   /** The step that is running, for the dead letter if it throws. */
   step: string
+  readonly partition: number
+  /** How many tasks the stage has. */
+  readonly partitions: number
+  readonly clock: Clock
+  /** Aborts when the task ends. Another is then opened from the last commit, here or on another worker. */
+  readonly closed: AbortSignal
   store(name: string): Store
   sink(step: SinkStep): Emit
+  /** Into the outbox. */
+  send(step: ToStep | RepartitionStep): Forward
+  /** Keeps the running unit as a dead letter of the running step, and keeps its effects too. */
+  refuse(cause: Pick<MillraceError, 'code' | 'message'>): void
+  /** These two are for while the operator is being built, when no store may be read yet. */
+  schedule(agenda: Agenda): void
+  track(backlog: Backlog): void
+  /** Says that an agenda or a backlog has changed outside a unit. */
+  wake(): void
 }

@@ -1,4 +1,4 @@
-import type { FilterStep } from '../dsl/graph.ts'
+import type { FilterStep } from '../dsl/stateless.ts'
 import type { Context, Forward } from './context.ts'
 import { settled } from './result.ts'
 

@@ -1,17 +1,30 @@
-import type { Stage, StoreShape } from './stages.ts'
+import type { StoreSpec } from '../dsl/graph.ts'
+import type { RepartitionStep } from '../dsl/outputs.ts'
+import type { Stage } from './stages.ts'
 
-export interface PlannedStore extends StoreShape {
+export interface PlannedStore extends Pick<StoreSpec, 'name' | 'kind' | 'keyFormat'> {
   /** The first two bytes of its keys. Never given out twice. */
   id: number
 }
 
+export interface PlannedRepartition extends Pick<RepartitionStep, 'name' | 'topic' | 'carries'> {
+  partitions: number
+}
+
 export interface StagePlan {
   id: number
+  /** All that it has ever read. */
   topics: string[]
+  /** In place of topics. */
+  root?: string
   partitions: number
-  /** Rises when the stage's stores change. Code of an older revision may not claim its tasks. */
+  /** Rises when the stage's stores or topics change. Code of an older revision may not claim its tasks. */
   revision: number
   stores: PlannedStore[]
+  /** Those that it reads. */
+  repartitions?: PlannedRepartition[]
+  /** Whether it has ever had Kafka output, so that its tasks may have an outbox. */
+  hasOutput?: boolean
 }
 
 /** The permanent ids of an application's stages and stores, as the ledger keeps them. */
@@ -21,11 +34,18 @@ export interface Plan {
   retired: PlannedStore[]
 }
 
-/** A stage of the running code with its place in the plan. */
-export interface PlannedStage extends Stage {
-  plan: StagePlan
-}
-
 export function stageReading(plan: Plan, topic: string): StagePlan | undefined {
   return plan.stages.find((stage) => stage.topics.includes(topic))
+}
+
+/** The stages of the plan that a stage of the code stands for. In a plan that it may run under, there is one. */
+export function plansOf(plan: Plan, { inputs, root }: Stage): StagePlan[] {
+  return plan.stages.filter((stage) =>
+    root ? stage.root === root.name : inputs.some(({ topic }) => stage.topics.includes(topic)),
+  )
+}
+
+/** The name of the step that a store belongs to. */
+export function stepOfStore(name: string): string {
+  return name.split(':')[0]!
 }

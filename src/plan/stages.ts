@@ -1,53 +1,140 @@
 import { invalidTopology } from '../dsl/argument.ts'
-import type { AggregateStep, Source, Step, Topology } from '../dsl/graph.ts'
+import type { InputRole, Node, Root, Source, StoreSpec, Topology } from '../dsl/graph.ts'
+import type { RepartitionStep, ToStep } from '../dsl/outputs.ts'
 import type { SinkStep } from '../dsl/sinks.ts'
+import type { Step } from '../dsl/step.ts'
+import { connectStages } from './links.ts'
 
-/** What must stay the same for stored state to be read rightly. */
-export interface StoreShape {
-  name: string
-  kind: AggregateStep['kind']
-  keyFormat: string
+/** A topic that a stage reads: a source, or the far end of a repartition. */
+export interface StageInput extends InputRole {
+  topic: string
+  source: Source | undefined
+  repartition: RepartitionStep | undefined
+  next: Step[]
+  /** Whether it moves the stage's event time. */
+  isTimed: boolean
+  /** Whether it brings back records that have been through this stage. */
+  isBack: boolean
 }
 
-/** The part of a topology that one task runs on one partition. */
+/** A repartition, as the stage that writes it sees it. */
+export interface Link {
+  step: RepartitionStep
+  reader: Stage
+  input: StageInput
+  /** Whether the reader must learn how far each writing task has come in event time. */
+  sendsTime: boolean
+  /** Whether what it carries may come back to the writing stage. */
+  isOnCycle: boolean
+}
+
+/** The part of a topology that one task runs on one partition number. */
 export interface Stage {
-  source: Source
-  stores: StoreShape[]
+  /** Its first topic, or its root. */
+  name: string
+  inputs: StageInput[]
+  root: Root | undefined
+  /** All of them, the repartitions that it writes included. */
+  steps: Step[]
+  stores: StoreSpec[]
   sinks: SinkStep[]
+  outputs: ToStep[]
+  links: Link[]
+  /** Whether a step here or downstream depends on event time. */
+  usesTime: boolean
 }
+
+type Entry = Source | RepartitionStep | Root
 
 /** Splits a topology into stages, and refuses one that cannot run. */
 export function splitStages(topology: Topology): Stage[] {
-  if (topology.sources.length === 0) {
+  if (topology.sources.length + topology.roots.length === 0) {
     throw invalidTopology(`${topology.id} reads nothing: add t.stream(topic, { value })`)
   }
-  const topic = firstRepeat(topology.sources.map((source) => source.topic))
-  if (topic !== undefined) {
-    throw invalidTopology(`${topic} is read twice: keep the stream in a variable and add both steps to it`)
-  }
-  const stages = topology.sources.map(stageOf)
-  const names = stages.flatMap((stage) => stage.stores.map((store) => store.name))
-  const name = firstRepeat([...names, ...new Set(topology.retired)])
-  if (name !== undefined) {
-    throw invalidTopology(`the name ${name} is used twice: each stateful or retired step needs its own`)
-  }
+  const stages = groupEntries(topology).map(stageOf)
+  checkNames(stages, topology.retired)
+  connectStages(stages)
   return stages
 }
 
-function stageOf(source: Source): Stage {
-  const stage: Stage = { source, stores: [], sinks: [] }
-  const visit = (step: Step): void => {
-    if (step.kind === 'upsert' || step.kind === 'insert') {
-      stage.sinks.push(step)
-      return
-    }
-    if (step.kind === 'aggregate' || step.kind === 'count') {
-      stage.stores.push({ name: step.name, kind: step.kind, keyFormat: source.key.name })
-    }
-    step.next.forEach(visit)
+/** The steps from a list on, as far as each repartition. */
+function stepsFrom(list: Step[], found = new Set<Step>()): Set<Step> {
+  for (const step of list) {
+    if (found.has(step)) continue
+    found.add(step)
+    if (step.kind === 'repartition' || !('next' in step)) continue
+    for (const next of [...(step.branches ?? []), step.next]) stepsFrom(next, found)
   }
-  source.next.forEach(visit)
-  return stage
+  return found
+}
+
+/** Entries whose records meet at a step must be in one task. At a repartition they meet only in its topic. */
+function groupEntries({ sources, roots }: Topology): Entry[][] {
+  const entries = new Set<Entry>([...sources, ...roots])
+  let groups: { entries: Entry[]; steps: Set<Step> }[] = []
+  for (const entry of entries) {
+    const steps = stepsFrom(entry.next)
+    for (const step of steps) if (step.kind === 'repartition' && steps.delete(step)) entries.add(step)
+    const met = groups.filter((group) => !group.steps.isDisjointFrom(steps))
+    const joined = {
+      entries: [...met.flatMap((group) => group.entries), entry],
+      steps: met.reduce((all, group) => all.union(group.steps), steps),
+    }
+    groups = [...groups.filter((group) => !met.includes(group)), joined]
+  }
+  return groups.map((group) => group.entries)
+}
+
+function stageOf(entries: Entry[]): Stage {
+  const steps = [...stepsFrom(entries.flatMap((entry) => entry.next))]
+  const topics = entries.filter((entry) => 'topic' in entry)
+  const root = entries.find((entry): entry is Root => !('topic' in entry))
+  const hasStream = topics.some(({ isTable }) => !isTable)
+  const inputs = topics.map((entry): StageInput => {
+    const { topic, isTable, loadsFirst, next } = entry
+    const [source, repartition] = 'kind' in entry ? [undefined, entry] : [entry, undefined]
+    return {
+      topic,
+      source,
+      repartition,
+      next,
+      isTable,
+      loadsFirst,
+      isTimed: !(isTable && hasStream),
+      isBack: false,
+    }
+  })
+  return {
+    name: root?.name ?? inputs[0]!.topic,
+    inputs,
+    root,
+    steps,
+    stores: steps.flatMap((step) => (step as Node).stores ?? []),
+    sinks: steps.filter((step): step is SinkStep => !('next' in step) && step.kind !== 'to'),
+    outputs: steps.filter((step) => step.kind === 'to'),
+    links: [],
+    usesTime: steps.some((step) => (step as Node).time !== undefined),
+  }
+}
+
+function checkNames(stages: Stage[], retired: string[]): void {
+  const inputs = stages.flatMap((stage) => stage.inputs)
+  const repartitions = inputs.flatMap(({ repartition }) => repartition?.name ?? [])
+  const stores = stages.flatMap((stage) => stage.stores.map((store) => store.name))
+  const roots = stages.flatMap(({ root }) => root?.name ?? [])
+  const topic = firstRepeat(inputs.flatMap(({ source }) => source?.topic ?? []))
+  if (topic !== undefined) {
+    throw invalidTopology(`${topic} is read twice: keep the stream in a variable and add both steps to it`)
+  }
+  for (const names of [stores, repartitions, roots]) {
+    const name = firstRepeat([...names, ...new Set(retired)])
+    if (name === undefined) continue
+    throw invalidTopology(`the name ${name} is used twice: each stateful or retired step needs its own`)
+  }
+  const written = stages.flatMap((stage) => stage.outputs.map((output) => output.topic))
+  const used = new Set([...written, ...inputs.flatMap(({ source }) => source?.topic ?? [])])
+  const own = inputs.find(({ repartition, topic }) => repartition && used.has(topic))
+  if (own) throw invalidTopology(`${own.topic} is a repartition topic, which only Millrace reads and writes`)
 }
 
 function firstRepeat(names: string[]): string | undefined {

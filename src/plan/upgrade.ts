@@ -1,73 +1,75 @@
 import { MillraceError } from '../error.ts'
-import { type Plan, stageReading } from './plan.ts'
+import { conflicts } from './conflicts.ts'
+import { type CountOf, checkCopartitioned, partitionsOf } from './partitions.ts'
+import { type Plan, plansOf, type StagePlan, stepOfStore } from './plan.ts'
 import type { Stage } from './stages.ts'
 
 /** The code that is being deployed, and what its topics look like now. */
 export interface Deploy {
   stages: Stage[]
   retired: string[]
-  partitions: (topic: string) => number
+  partitions: CountOf
 }
 
 /** The plan under which the deploy may run. Throws `PLAN_CONFLICT` where it would orphan or misread state. */
-export function upgradePlan(stored: Plan, deploy: Deploy): Plan {
-  const problems = conflicts(stored, deploy)
-  if (problems.length > 0) {
-    const message = `this topology does not fit the stored state: ${problems.join(' Also, ')}`
+export function upgradePlan(stored: Plan, { stages, retired, partitions: countOf }: Deploy): Plan {
+  const problems = new Set(conflicts(stored, stages, retired))
+  if (problems.size > 0) {
+    const message = `this topology does not fit the stored state: ${[...problems].join(' Also, ')}`
     throw new MillraceError('PLAN_CONFLICT', message)
   }
   const plan = structuredClone(stored)
-  for (const stage of plan.stages) {
-    const retiring = stage.stores.filter((store) => deploy.retired.includes(store.name))
-    if (retiring.length === 0) continue
-    plan.retired.push(...retiring)
-    stage.stores = stage.stores.filter((store) => !retiring.includes(store))
-    stage.revision++
-  }
-  for (const stage of deploy.stages) addStage(plan, stage, deploy.partitions(stage.source.topic))
+  for (const stage of plan.stages) retire(plan, stage, retired)
+  const planOf = (stage: Stage): StagePlan | undefined => plansOf(plan, stage)[0]
+  const counts = stages.map((stage) => partitionsOf(stage, stages, countOf, planOf))
+  stages.forEach((stage, index) => {
+    const planned = planOf(stage) ?? addStage(plan, stage)
+    planned.partitions = counts[index]!
+    checkCopartitioned(stage, planned, countOf)
+    const gainsTopics = addTopics(planned, stage)
+    if (addStores(plan, planned, stage) || gainsTopics) planned.revision++
+    if (stage.outputs.length + stage.links.length > 0) planned.hasOutput = true
+  })
   return plan
 }
 
-function addStage(plan: Plan, { source, stores }: Stage, partitions: number): void {
-  let stage = stageReading(plan, source.topic)
-  if (stage === undefined) {
-    stage = { id: plan.stages.length + 1, topics: [source.topic], partitions, revision: 0, stores: [] }
-    plan.stages.push(stage)
-  }
-  // State is laid out by the partition count, so only a stage without any follows its topic.
-  if (stage.stores.length === 0) stage.partitions = Math.max(stage.partitions, partitions)
-  const known = new Set(stage.stores.map((store) => store.name))
-  const added = stores.filter((store) => !known.has(store.name))
-  for (const store of added) {
-    const given = plan.retired.length + plan.stages.flatMap((each) => each.stores).length
-    stage.stores.push({ ...store, id: given + 1 })
-  }
-  if (added.length > 0) stage.revision++
+function retire(plan: Plan, stage: StagePlan, retired: string[]): void {
+  const isKept = ({ name }: { name: string }): boolean => !retired.includes(stepOfStore(name))
+  if (stage.repartitions) stage.repartitions = stage.repartitions.filter(isKept)
+  if (stage.stores.every(isKept)) return
+  plan.retired.push(...stage.stores.filter((store) => !isKept(store)))
+  stage.stores = stage.stores.filter(isKept)
+  stage.revision++
 }
 
-function conflicts(stored: Plan, deploy: Deploy): string[] {
-  const wanted = new Map(
-    deploy.stages.flatMap(({ source, stores }) =>
-      stores.map((store) => [store.name, { ...store, topic: source.topic }] as const),
-    ),
-  )
-  const problems = stored.retired
-    .filter(({ name }) => wanted.has(name))
-    .map(({ name }) => `the state of ${name} was retired. Give the step a new name.`)
-  for (const { topics, stores } of stored.stages) {
-    for (const { name, kind, keyFormat } of stores) {
-      if (deploy.retired.includes(name)) continue
-      const step = wanted.get(name)
-      const giveUp = `add t.retire('${name}') to give its state up, or rebuild under a new application id.`
-      if (step === undefined) {
-        problems.push(`no step is named ${name} any more. Put the step or its name back, or ${giveUp}`)
-        continue
-      }
-      const before = `${kind} over ${topics.join(', ')} with ${keyFormat} keys`
-      const after = `${step.kind} over ${step.topic} with ${step.keyFormat} keys`
-      if (before === after) continue
-      problems.push(`${name} was ${before} and is now ${after}. Undo that, or rename the step and ${giveUp}`)
-    }
+function addStage(plan: Plan, { root }: Stage): StagePlan {
+  const stage = { id: plan.stages.length + 1, topics: [], partitions: 0, revision: 0, stores: [] }
+  plan.stages.push(root ? { ...stage, root: root.name } : stage)
+  return plan.stages.at(-1)!
+}
+
+/** Returns whether a stage that has run before gains any. */
+function addTopics(planned: StagePlan, { inputs, stores }: Stage): boolean {
+  const known = planned.topics.length
+  planned.topics = [...new Set([...planned.topics, ...inputs.map(({ topic }) => topic)])]
+  const repartitions = inputs.flatMap(({ repartition }) => {
+    if (repartition === undefined) return []
+    const { name, topic, carries } = repartition
+    const before = planned.repartitions?.find((each) => each.topic === topic)?.partitions
+    const partitions =
+      (stores.length > 0 ? undefined : (before ?? repartition.partitions)) ?? planned.partitions
+    return { name, topic, carries, partitions }
+  })
+  if (repartitions.length > 0) planned.repartitions = repartitions
+  return known > 0 && planned.topics.length > known
+}
+
+/** Returns whether there were any to add. */
+function addStores(plan: Plan, planned: StagePlan, { stores }: Stage): boolean {
+  const added = stores.filter(({ name }) => !planned.stores.some((store) => store.name === name))
+  for (const { name, kind, keyFormat } of added) {
+    const given = plan.retired.length + plan.stages.flatMap((each) => each.stores).length
+    planned.stores.push({ name, kind, keyFormat, id: given + 1 })
   }
-  return problems
+  return added.length > 0
 }

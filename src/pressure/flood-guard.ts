@@ -1,6 +1,6 @@
 import type { PressureSettings } from './settings.ts'
 
-/** The input of one batch: so many records, at the offsets in `[from, to)`. */
+/** The input of one batch: so many units, which took the sum of the task's offsets from `from` to `to`. */
 export interface Stretch {
   from: number
   to: number
@@ -14,7 +14,7 @@ export interface EarlierFlood {
   isWaived: boolean
 }
 
-/** Watches one partition's dead letters for a flood. They are given as distinct offsets, in order. */
+/** Watches one task's dead letters for a flood. They are given as their units' distinct indexes in the batch, in order. */
 export class FloodGuard {
   readonly #share: number
   readonly #count: number
@@ -39,12 +39,12 @@ export class FloodGuard {
       // A restart has forgotten the count. Else each one would let another part of the flood through.
       if (dead.length >= this.#share * stretch.records) return true
     }
-    return this.#isFlood(this.#placesWith(stretch, dead))
+    return this.#isFlood(this.#placesWith(dead))
   }
 
   committed(stretch: Stretch, dead: number[], earlier: EarlierFlood | undefined): void {
     if (dead.length > 0) {
-      const places = this.#placesWith(stretch, dead)
+      const places = this.#placesWith(dead)
       const isWaived = earlier?.isWaived && stretch.from < earlier.offset
       if (isWaived || this.#isFlood(places)) this.#waivedUntil = places.at(-1)! + this.#count
       this.#places = places.slice(Math.max(0, places.length - this.#limit + 1))
@@ -52,10 +52,8 @@ export class FloodGuard {
     this.#records += stretch.records
   }
 
-  #placesWith({ from, to, records }: Stretch, dead: number[]): number[] {
-    return this.#places.concat(
-      dead.map((offset) => this.#records + ((offset - from) * records) / (to - from)),
-    )
+  #placesWith(dead: number[]): number[] {
+    return this.#places.concat(dead.map((index) => this.#records + index))
   }
 
   #isFlood(places: number[]): boolean {

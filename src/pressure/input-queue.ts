@@ -44,6 +44,7 @@ export class InputQueue {
   #isAboveMark = false
   #isOverdue = false
   #wasRefused = false
+  #isAwaited = false
 
   /** `wake` is called when there is room again. */
   constructor(budget: QueueBudget, limits: QueueLimits, wake: () => void) {
@@ -58,9 +59,17 @@ export class InputQueue {
   }
 
   hasRoom(): boolean {
-    const hasRoom = !this.isPaused && this.#budget.hasRoom(this.#traffic(), this.#wakeIfRoom)
+    const hasRoom =
+      this.#isAwaited || (!this.isPaused && this.#budget.hasRoom(this.#traffic(), this.#wakeIfRoom))
     if (!hasRoom) this.#wasRefused = true
     return hasRoom
+  }
+
+  /** Lets an empty queue fetch once beyond the budget, which may be full of input that waits for this one. */
+  insist(): void {
+    if (this.#isAwaited) return
+    this.#isAwaited = true
+    this.#wakeIfRoom()
   }
 
   /** Brings the age rule up to date, and returns whether the oldest record has waited too long. */
@@ -73,6 +82,7 @@ export class InputQueue {
 
   push(batches: InputBatch[], fetchedAt: number): void {
     const traffic = this.#traffic()
+    this.#isAwaited = false
     for (const batch of batches) {
       this.#waiting.push({ batch, gap: this.takeGap(), traffic, fetchedAt })
       this.bytes += sizeOf(batch)

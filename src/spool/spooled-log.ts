@@ -93,8 +93,8 @@ export class SpooledLog implements Log, Spool {
     return topic
   }
 
-  bounds(topic: Topic): Promise<Bounds[]> {
-    return this.#host.log.bounds(topic)
+  bounds(topic: Topic, withOpen?: boolean): Promise<Bounds[]> {
+    return this.#host.log.bounds(topic, withOpen)
   }
 
   read(request: ReadRequest, inbox: Inbox): Subscription {

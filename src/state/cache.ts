@@ -82,6 +82,11 @@ export class Cache implements KeyNotes {
     if (this.#isLast(key)) this.#young.setNote(this.#lastAt, note)
   }
 
+  /** Whether the running unit has written. */
+  get hasWrites(): boolean {
+    return this.#writes.length > 0
+  }
+
   /** Keeps the running unit's writes. */
   keep(): void {
     while (this.#writes.length > 0) this.#writes.pop()

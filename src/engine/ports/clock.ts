@@ -8,4 +8,6 @@ export interface Clock {
   yield(): Promise<void>
   /** Uniform in [0, 1). */
   random(): number
+  /** For work that repeats whether or not anything happens. A fake clock may run it late. */
+  readonly routine?: Clock
 }

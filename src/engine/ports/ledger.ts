@@ -3,6 +3,7 @@ import { Halt, MillraceError, Trouble, Unreachable } from '../../error.ts'
 import type { Plan } from '../../plan/plan.ts'
 import type { TaskId } from '../../plan/task-id.ts'
 import type { CommitId } from '../../state/commit-id.ts'
+import type { Output } from './output.ts'
 import type { Rows, Sink, SourceRecord } from './sink.ts'
 
 /** The next offset to read, and the topic in which that offset has a meaning. */
@@ -22,6 +23,27 @@ export interface Snapshot {
   bytes: number
 }
 
+/** By the number of the task that sent it. */
+export type SavedMarks = Record<number, [time: number, soft: number, bound: number, isLevel: boolean]>
+
+/** The fields of an `EventTime`, with the marks of each repartition topic. */
+export interface SavedTime {
+  own: number
+  ownAt: number
+  quietUntil: number
+  reached: number
+  marks: Record<string, SavedMarks>
+}
+
+/** Where a task stands with time and with its work for later. */
+export interface Schedule {
+  time: SavedTime
+  /** Whether all that was due had fired, and the tasks downstream had been told. */
+  isSettled: boolean
+  /** By backlog. */
+  tickets: Record<string, [oldest: number, next: number]>
+}
+
 /** All that the ledger knows of a task. */
 export interface TaskRow {
   task: TaskId
@@ -33,6 +55,8 @@ export interface TaskRow {
   positions: Record<string, Position>
   /** The highest event time so far. */
   streamTime: number
+  /** There is none for a stage that only reacts to records. */
+  schedule: Schedule | null
   /** The last commit that changed state. */
   state: CommitId
   /** What replaying the changelog after the snapshot costs. */
@@ -59,6 +83,8 @@ export interface DeadLetter extends SourceRecord {
   step: string
   code: string
   reason: string
+  /** Which unit of its batch it was. This is not stored. */
+  index?: number
 }
 
 /** What one task adds to a commit. */
@@ -67,15 +93,19 @@ export interface Batch {
   previous: CommitId
   /** The task's row after the commit. */
   row: TaskRow
-  /** How many input records it covers. */
+  /** How many units it covers: input records, and items of agendas. */
   records: number
   /** How many more a lossy source has dropped. */
   dropped: number
+  /** How the records of each input topic have ended, by topic and outcome. */
+  counts: Record<string, Record<string, number>>
   changes: Changes | undefined
   snapshot: SnapshotPart | undefined
   /** For every sink of the task. */
   rows: Map<Sink, Rows>
   deadLetters: DeadLetter[]
+  /** For the outbox. */
+  output: Output | undefined
   /** The offsets of records whose row has one attempt left. */
   suspects: ReadonlySet<number>
 }
@@ -147,17 +177,17 @@ export class Crowded extends Unreachable {}
 /** A table has changed since its rows were checked, so their batch must run again with new sinks. */
 export class CatalogChanged extends MillraceError {}
 
-/** The plan, and where each of its partitions starts if it has no task yet. */
+/** The plan, and where a task starts in a partition that it has not read yet, if the topic has that partition. */
 export interface Registration {
   plan: Plan
-  start: (topic: string, partition: number) => Position
+  start: (topic: string, partition: number) => Position | undefined
 }
 
 /** The commit point, for one application. Calls throw `Unreachable` while it is down, and do not retry. */
 export interface Ledger {
   /** Brings the ledger's own tables up to date, and runs each setup text that has not run yet. */
   prepare(setup: string[]): Promise<void>
-  /** Replaces the plan, under a lock. Adds the rows of new tasks, and gives all rows their stage's revision. */
+  /** Replaces the plan, under a lock. Adds missing rows and positions, and gives rows their stage's revision. */
   register(upgrade: (stored: Plan) => Registration): Promise<Plan>
   /** A sink for each step, as the catalog is now. */
   sinks(steps: SinkStep[]): Promise<Map<SinkStep, Sink>>
@@ -175,6 +205,8 @@ export interface Ledger {
    * `CatalogChanged`. After `Unreachable` the outcome is unknown.
    */
   commit(batches: Batch[], terms: CommitTerms): Promise<DeadLetter[]>
+  /** For each task with output in the outbox, the sequence number of the oldest commit that has some. */
+  unpublished(): Promise<{ task: TaskId; seq: number }[]>
   /** A write that changes nothing. */
   probe(): Promise<void>
 

@@ -88,8 +88,8 @@ export interface ReadRequest {
 export interface Log {
   /** Fresh metadata. Throws `TOPIC_MISSING`. */
   describe(topic: string): Promise<Topic>
-  /** By partition number. */
-  bounds(topic: Topic): Promise<Bounds[]>
+  /** By partition number. `withOpen` puts each end past the records of transactions that are still open. */
+  bounds(topic: Topic, withOpen?: boolean): Promise<Bounds[]>
   /** Pushes a partition's records, read committed, until it is closed. */
   read(request: ReadRequest, inbox: Inbox): Subscription
 }

@@ -45,8 +45,11 @@ export function acceptInputChanges(
   return database.transaction(async (transaction) => {
     await registerPlan(transaction, application, (stored) => {
       const plan = structuredClone(stored)
-      stageReading(plan, topic.name)!.partitions = topic.partitions
-      return { plan, start: (_, partition) => position(bounds[partition]!.start) }
+      const stage = stageReading(plan, topic.name)!
+      if (stage.topics.length === 1 || stage.stores.length > 0) stage.partitions = topic.partitions
+      const start = (name: string, partition: number) =>
+        name === topic.name && bounds[partition] ? position(bounds[partition].start) : undefined
+      return { plan, start }
     })
     for (const { row, position: next } of changes.moves) {
       const moved = JSON.stringify({ [topic.name]: next })

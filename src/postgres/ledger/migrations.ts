@@ -1,6 +1,7 @@
 import { FOUNDATION } from './migrations/foundation.ts'
 import { OUTBOX } from './migrations/outbox.ts'
+import { SCHEDULE } from './migrations/schedule.ts'
 import { SINKS } from './migrations/sinks.ts'
 
 /** Millrace's own tables. Migration N is at index N - 1. One that has been released never changes. */
-export const MIGRATIONS: string[] = [FOUNDATION, OUTBOX, SINKS]
+export const MIGRATIONS: string[] = [FOUNDATION, OUTBOX, SINKS, SCHEDULE]

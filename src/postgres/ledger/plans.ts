@@ -1,8 +1,10 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Registration } from '../../engine/ports/ledger.ts'
 import type { Plan } from '../../plan/plan.ts'
-import { NO_COMMIT } from '../../state/commit-id.ts'
+import { taskId } from '../../plan/task-id.ts'
+import { NO_COMMIT, randomPart } from '../../state/commit-id.ts'
 import type { Sql, Transaction } from '../sql.ts'
+import { nextCommitSql, OF_TASK, readRows, taskKey } from './task-rows.ts'
 import { transactionSettings } from './transaction-settings.ts'
 
 const EMPTY: Plan = { stages: [], retired: [] }
@@ -16,6 +18,10 @@ const ADD_TASKS = `insert into millrace.tasks (application, stage, partition, re
 const REVISE_TASKS = `update millrace.tasks set revision = $3 where application = $1 and stage = $2 and partition in (
   select partition from millrace.tasks where application = $1 and stage = $2 order by partition for update)`
 
+// An empty commit, since the task's owner would otherwise write its own positions over these.
+const ADD_POSITIONS = `update millrace.tasks
+  set commit_id = ${nextCommitSql('$5')}, positions = $4::jsonb || positions where ${OF_TASK}`
+
 /** Locks the application's plan until the transaction ends, and replaces it with the result of `upgrade`. */
 export async function registerPlan(
   transaction: Transaction,
@@ -28,18 +34,28 @@ export async function registerPlan(
   const lock = 'select plan from millrace.plans where application = $1 for update'
   const stored = (await transaction.query<{ plan: Plan }>(lock, [application])).rows[0]!.plan
   const { plan, start } = upgrade(stored)
-  if (isDeepStrictEqual(plan, stored)) return plan
-
-  const save = 'update millrace.plans set plan = $2 where application = $1'
-  await transaction.query(save, [application, JSON.stringify(plan)])
+  if (!isDeepStrictEqual(plan, stored)) {
+    const save = 'update millrace.plans set plan = $2 where application = $1'
+    await transaction.query(save, [application, JSON.stringify(plan)])
+  }
+  const rows = new Map((await readRows(transaction, application)).map((row) => [row.task, row]))
   for (const { id, topics, partitions, revision } of plan.stages) {
     const before = stored.stages.find((stage) => stage.id === id)
     if (before && before.revision !== revision)
       await transaction.query(REVISE_TASKS, [application, id, revision])
     const added = []
-    for (let partition = before?.partitions ?? 0; partition < partitions; partition++) {
-      const positions = Object.fromEntries(topics.map((topic) => [topic, start(topic, partition)]))
-      added.push({ stage: id, partition, revision, positions })
+    for (let partition = 0; partition < partitions; partition++) {
+      const row = rows.get(taskId(id, partition))
+      const starts = topics.map((topic) => [
+        topic,
+        row?.positions[topic] ? undefined : start(topic, partition),
+      ])
+      const positions = Object.fromEntries(starts.filter(([, position]) => position))
+      if (row === undefined) added.push({ stage: id, partition, revision, positions })
+      else if (Object.keys(positions).length > 0) {
+        const parameters = [JSON.stringify(positions), randomPart(Math.random())]
+        await transaction.query(ADD_POSITIONS, [...taskKey(application, row.task), ...parameters])
+      }
     }
     if (added.length > 0) await transaction.query(ADD_TASKS, [application, JSON.stringify(added), NO_COMMIT])
   }

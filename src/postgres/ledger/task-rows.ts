@@ -6,7 +6,7 @@ import type { Parameter, Sql } from '../sql.ts'
 
 /** The select list that gives a `TaskRow`. */
 export const TASK_ROW: string = `stage || '-' || partition as task, commit_id as commit, revision, positions,
-  stream_time as "streamTime", state_id as state, log_bytes as "logBytes",
+  stream_time as "streamTime", schedule, state_id as state, log_bytes as "logBytes",
   case when snapshot_id is not null then json_build_object(
     'id', snapshot_id, 'label', snapshot_label, 'chunks', snapshot_chunks, 'bytes', snapshot_bytes
   ) end as snapshot`
@@ -45,7 +45,7 @@ export async function readRow(sql: Sql, application: string, task: TaskId, lock 
 const FENCE = `with moved as (
   select * from json_to_recordset($2) as moved(
     stage integer, partition integer, previous text, commit text, positions jsonb, "streamTime" bigint,
-    state text, "logBytes" bigint, id text, label text, chunks integer, bytes bigint, dropped bigint)
+    schedule jsonb, state text, "logBytes" bigint, id text, label text, chunks integer, bytes bigint, dropped bigint)
 ), held as materialized (
   select moved.* from millrace.tasks join moved using (stage, partition)
   where application = $1 and commit_id = previous
@@ -53,7 +53,7 @@ const FENCE = `with moved as (
 )
 update millrace.tasks set
   commit_id = held.commit, positions = held.positions, stream_time = "streamTime", state_id = state,
-  log_bytes = "logBytes", snapshot_id = id, snapshot_label = label, snapshot_chunks = coalesce(chunks, 0),
+  schedule = held.schedule, log_bytes = "logBytes", snapshot_id = id, snapshot_label = label, snapshot_chunks = coalesce(chunks, 0),
   snapshot_bytes = coalesce(bytes, 0), dropped = tasks.dropped + held.dropped, committed_at = now()
 from held
 where application = $1 and tasks.stage = held.stage and tasks.partition = held.partition and commit_id = previous

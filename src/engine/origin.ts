@@ -1,0 +1,31 @@
+import { ValueCodec } from '../state/value-codec.ts'
+import type { ReadRequest, RecordCursor } from './ports/log.ts'
+import type { SourceRecord } from './ports/sink.ts'
+
+/** The offset of a unit that an agenda fired. Its value is the item, encoded as state is. */
+export const NO_OFFSET = -1
+/** The header in which such a unit names its agenda. */
+export const AGENDA_HEADER = 'millrace.agenda'
+
+const items = new ValueCodec()
+
+/** Copies a record, whose own bytes are freed with its batch. */
+export function recordOrigin({ topic, partition }: ReadRequest, record: RecordCursor): SourceRecord {
+  const part = (start: number, end: number): Buffer | null =>
+    start < 0 ? null : Buffer.from(record.bytes.subarray(start, end))
+  const key = part(record.keyStart, record.keyEnd)
+  const value = part(record.valueStart, record.valueEnd)
+  const { offset, timestamp } = record
+  const headers = record.keepHeaders()()
+  return { topic: topic.name, topicId: topic.id, partition, offset, timestamp, key, value, headers }
+}
+
+export function itemOrigin(
+  at: Pick<SourceRecord, 'topic' | 'topicId' | 'partition' | 'timestamp'>,
+  agenda: string,
+  item: unknown,
+): SourceRecord {
+  const { bytes, start, end } = items.encode(item)
+  const headers = [{ key: AGENDA_HEADER, value: Buffer.from(agenda) }]
+  return { ...at, offset: NO_OFFSET, key: null, value: Buffer.from(bytes.subarray(start, end)), headers }
+}

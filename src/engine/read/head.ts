@@ -1,0 +1,83 @@
+import { Halt, Trouble } from '../../error.ts'
+import type { Forward } from '../../operators/context.ts'
+import { BEFORE_TIME } from '../../operators/trace.ts'
+import type { StageInput } from '../../plan/stages.ts'
+import { Input, type InputHost } from '../input.ts'
+import type { ReadRequest, RecordCursor } from '../ports/log.ts'
+
+/** How each record of an input has ended. One that is `filtered` had no effect on state or output. */
+export interface Outcomes {
+  processed: number
+  filtered: number
+  late: number
+  dead: number
+}
+
+/** The next record of one of a task's inputs, decoded, since its time decides when it is taken. */
+export abstract class Head {
+  readonly of: StageInput
+  readonly request: ReadRequest
+  readonly input: Input
+  forward: Forward = () => {}
+  outcomes: Outcomes = { processed: 0, filtered: 0, late: 0, dead: 0 }
+  /** How many more records its rate lets through. */
+  quota = Infinity
+  record: RecordCursor | undefined
+  key: unknown
+  /** `undefined` for a record that is passed over. */
+  value: unknown
+  time = 0
+  /** The time of the source partition that it came from, if that is another task's. */
+  seen: number = BEFORE_TIME
+  /** Whether the record moves the time of the task's own sources. */
+  movesTime = false
+  /** Set if it could not be decoded. */
+  failure: { step: string; error: unknown } | undefined
+  protected step = ''
+  #isDecoded = false
+
+  constructor(of: StageInput, request: ReadRequest, host: InputHost) {
+    this.of = of
+    this.request = request
+    this.input = new Input(request, of.source?.lossy, host)
+  }
+
+  /** Whether the other inputs must wait for more from this one, even if its topic has no more yet. */
+  get isLoading(): boolean {
+    return false
+  }
+
+  /** Returns whether there is a record. */
+  load(): boolean {
+    if (this.#isDecoded) return true
+    this.record ??= this.input.next()
+    if (this.record === undefined) return false
+    try {
+      this.decode(this.record)
+    } catch (error) {
+      if (error instanceof Trouble || error instanceof Halt) throw error
+      this.failure = { step: this.step, error }
+      this.time = BEFORE_TIME
+    }
+    this.#isDecoded = true
+    return true
+  }
+
+  /** Takes in what the record says of its writer's time. Returns whether timers must have their turn first. */
+  tellsTime(): boolean {
+    return false
+  }
+
+  /** Has the record decoded anew, since a callback may have changed it. */
+  reload(): void {
+    this.#isDecoded = false
+  }
+
+  pass(): void {
+    this.input.offset = this.record!.offset + 1
+    this.record = this.failure = undefined
+    this.#isDecoded = false
+  }
+
+  protected abstract decode(record: RecordCursor): void
+}

@@ -1,0 +1,64 @@
+import type { Source } from '../../dsl/graph.ts'
+import { MillraceError } from '../../error.ts'
+import { isInstant } from '../../formats/instant.ts'
+import type { StageInput } from '../../plan/stages.ts'
+import type { InputHost } from '../input.ts'
+import type { Clock } from '../ports/clock.ts'
+import type { ReadRequest, RecordCursor } from '../ports/log.ts'
+import { Head } from './head.ts'
+
+/** The range of a `Date`, which leaves room to add windows and delays. */
+const MAX_TIME = 8.64e15
+
+export class SourceHead extends Head {
+  readonly #source: Source
+  readonly #clock: Clock
+  readonly #refusesFuture: boolean
+  /** No time up to this one is too far ahead, so most records need no look at the clock. */
+  #latest = -Infinity
+
+  constructor(of: StageInput, request: ReadRequest, host: InputHost, usesTime: boolean) {
+    super(of, request, host)
+    this.#source = of.source!
+    this.#clock = host.clock
+    this.#refusesFuture = usesTime && of.isTimed
+  }
+
+  protected decode(record: RecordCursor): void {
+    const source = this.#source
+    const { bytes, keyStart, valueStart } = record
+    this.step = 'decode key'
+    const key = keyStart < 0 ? null : source.key.decode(bytes, keyStart, record.keyEnd)
+    this.step = 'decode value'
+    const value = valueStart < 0 ? null : source.value.decode(bytes, valueStart, record.valueEnd)
+    const isPicked = source.time !== undefined && value !== null
+    const time = isPicked ? this.#eventTime(value, key) : record.timestamp
+    this.key = key
+    this.value = valueStart < 0 && source.value.skipsTombstones ? undefined : value
+    this.time = time
+    // A tombstone has only the time of its writing, which in a replay of old events lies far ahead of theirs.
+    const isEventTime = isPicked || source.time === undefined
+    this.movesTime = (time <= this.#latest || this.#isPresent(time)) && isEventTime && this.of.isTimed
+  }
+
+  #eventTime(value: unknown, key: unknown): number {
+    this.step = 'time'
+    const picked = this.#source.time!(value, key)
+    const time = picked instanceof Date ? picked.getTime() : isInstant(picked) ? picked.epochMs : picked
+    if (Number.isInteger(time) && Math.abs(time as number) <= MAX_TIME) return time as number
+    throw new MillraceError(
+      'TIME_INVALID',
+      'time must return whole epoch milliseconds, a valid Date or an Instant',
+    )
+  }
+
+  #isPresent(time: number): boolean {
+    const { maxFutureMs } = this.#source
+    const now = this.#clock.now()
+    this.#latest = now + maxFutureMs
+    if (time <= this.#latest || !this.#refusesFuture) return time <= this.#latest
+    this.step = 'time'
+    const ahead = `its time, ${time} ms, lies ${Math.round((time - now) / 1000)} s ahead of the worker's clock`
+    throw new MillraceError('TIME_IN_FUTURE', `${ahead}, and maxFuture allows ${maxFutureMs / 1000} s`)
+  }
+}

@@ -1,0 +1,78 @@
+import { BEFORE_TIME } from '../../operators/trace.ts'
+import type { PlannedStage } from '../deployment.ts'
+import type { SavedTime, TaskRow } from '../ports/ledger.ts'
+import { addMark, clearSum, type Mark, noMark } from './mark.ts'
+import { Upstream } from './upstream.ts'
+
+/** The `quietUntil` of input that has ended for good. */
+export const FOREVER: number = Number.MAX_SAFE_INTEGER
+
+/** What a task's inputs say of event time: its sources by their records, and its repartitions by their marks. */
+export class EventTime {
+  /** The highest time of a record from its sources. */
+  own: number
+  /** When that record, or a later one, was taken. */
+  ownAt: number
+  /** The wall-clock time up to which its sources are known to have nothing more, if they are idle. */
+  quietUntil: number = BEFORE_TIME
+  /** Everything that was due before this has fired. It never goes back. */
+  reached: number
+  /** By topic. */
+  readonly upstreams = new Map<string, Upstream>()
+  readonly #hasOwn: boolean
+  readonly #all: Upstream[] = []
+  /** Without those that bring the task's own records back. */
+  readonly #forward: Upstream[] = []
+  readonly #reading = noMark()
+  #ownSoft = BEFORE_TIME
+
+  constructor({ inputs, writers, usesTime }: PlannedStage, { streamTime, schedule }: TaskRow, now: number) {
+    const saved = schedule?.time
+    this.own = saved?.own ?? (streamTime < 0 ? BEFORE_TIME : Math.min(streamTime, Math.floor(now)))
+    this.ownAt = saved?.ownAt ?? now
+    this.reached = saved?.reached ?? BEFORE_TIME
+    this.#hasOwn = inputs.some(({ source, isTimed }) => source && isTimed)
+    for (const { topic, repartition, isTimed, isBack, loadsFirst } of inputs) {
+      if (!repartition || !((usesTime && isTimed) || loadsFirst)) continue
+      const upstream = new Upstream(writers.get(topic)!, saved?.marks[topic])
+      this.upstreams.set(topic, upstream)
+      if (isTimed) this.#all.push(upstream)
+      if (isTimed && !isBack) this.#forward.push(upstream)
+    }
+  }
+
+  get hasBackInputs(): boolean {
+    return this.#forward.length < this.#all.length
+  }
+
+  /** For each record of a source that moves time, once its unit is kept. */
+  saw(time: number, now: number): void {
+    if (time > this.own) this.own = time
+    this.ownAt = now
+    this.quietUntil = BEFORE_TIME
+  }
+
+  /** Lets time pass as the wall clock has since the last record, or by `passedMs`. */
+  quiet(until: number, passedMs = until - this.ownAt): void {
+    this.quietUntil = Math.floor(until)
+    this.#ownSoft = this.own + Math.floor(passedMs)
+  }
+
+  /** How far the inputs let time go. Valid until the next call. */
+  read(withBackInputs: boolean): Mark {
+    const sum = clearSum(this.#reading)
+    for (const upstream of withBackInputs ? this.#all : this.#forward) addMark(sum, upstream.sum)
+    // A source with lag is waited for record by record, so it bounds only the time that passes on quiet input.
+    sum.time = Math.min(sum.bound, Math.max(sum.time, this.own))
+    if (this.#hasOwn) sum.bound = Math.min(sum.bound, Math.max(this.own, this.quietUntil))
+    const ownSoft = this.quietUntil === BEFORE_TIME ? this.own : this.#ownSoft
+    sum.soft = Math.min(sum.bound, Math.max(sum.soft, ownSoft))
+    return sum
+  }
+
+  save(): SavedTime {
+    const { own, ownAt, quietUntil, reached } = this
+    const marks = Object.fromEntries(this.upstreams.entries().map(([topic, each]) => [topic, each.save()]))
+    return { own, ownAt: Math.floor(ownAt), quietUntil, reached, marks }
+  }
+}

@@ -1,0 +1,102 @@
+import type { Agenda, Backlog } from '../../operators/agenda.ts'
+import type { Schedule } from '../ports/ledger.ts'
+import type { EventTime } from './event-time.ts'
+import type { Mark } from './mark.ts'
+
+/** Moves a task's event time, and says which agenda is due on the way. */
+export class Timetable {
+  /** Whether nothing was due at the last look, and no unit has run since. */
+  isSettled = false
+  /** Whether a backlog was full at the last look. */
+  isFull = false
+  readonly backlogs: Backlog[] = []
+  readonly #time: EventTime
+  readonly #inEventTime: Agenda[] = []
+  readonly #onIdle: Agenda[] = []
+  readonly #onWallClock: Agenda[] = []
+  #hold = Infinity
+
+  constructor(time: EventTime) {
+    this.#time = time
+  }
+
+  get agendas(): Agenda[] {
+    return [...this.#inEventTime, ...this.#onWallClock]
+  }
+
+  /** Whether anything would fire if the input stayed quiet. */
+  get awaitsIdle(): boolean {
+    return this.#onIdle.some(({ notBefore }) => notBefore < Infinity)
+  }
+
+  /** Nothing is due on the wall clock before this. */
+  get wakeAt(): number {
+    return this.#onWallClock.reduce((at, { notBefore }) => Math.min(at, notBefore), Infinity)
+  }
+
+  add(agenda: Agenda): void {
+    if (agenda.clock === 'wall') this.#onWallClock.push(agenda)
+    else this.#inEventTime.push(agenda)
+    if (agenda.clock === 'idle') this.#onIdle.push(agenda)
+  }
+
+  /** The agenda whose first item fires next, if one is due. */
+  due(now: number): Agenda | undefined {
+    this.#hold = Infinity
+    this.isFull = false
+    for (const { holdsTimeAt, isFull } of this.backlogs) {
+      this.#hold = Math.min(this.#hold, holdsTimeAt)
+      this.isFull ||= isFull
+    }
+    const due = (this.isFull ? undefined : this.#dueInEventTime()) ?? earliest(this.#onWallClock, now)
+    this.isSettled = due === undefined && !this.isFull
+    return due
+  }
+
+  /** What the task may tell those downstream. On a cycle it cannot wait for what it has yet to hear back. */
+  mark(isOnCycle: boolean, isLevel: boolean): Mark {
+    const { reached, hasBackInputs } = this.#time
+    const skipsBack = isOnCycle && hasBackInputs
+    const inputs = this.#time.read(!skipsBack)
+    const limit = this.isSettled ? this.#hold : reached
+    const time = Math.max(reached, skipsBack ? Math.min(inputs.time, limit) : reached)
+    const within = (value: number): number => Math.max(time, Math.min(value, limit, Number.MAX_SAFE_INTEGER))
+    return { time, soft: within(inputs.soft), bound: within(inputs.bound), isLevel }
+  }
+
+  /** `isAnnounced` says whether those downstream have its latest mark. */
+  save(isAnnounced: boolean): Schedule {
+    const tickets = this.backlogs.map(({ name, oldestTicket, nextTicket }) => [
+      name,
+      [oldestTicket, nextTicket],
+    ])
+    return {
+      time: this.#time.save(),
+      isSettled: this.isSettled && isAnnounced,
+      tickets: Object.fromEntries(tickets),
+    }
+  }
+
+  #dueInEventTime(): Agenda | undefined {
+    const time = this.#time
+    const inputs = time.read(true)
+    let limit = Math.max(time.reached, Math.min(inputs.time, this.#hold))
+    // Quiet input moves time only as far as something waits, so that it makes as few records late as it can.
+    const soft = Math.min(inputs.soft, this.#hold)
+    if (soft > limit) limit = Math.max(limit, earliest(this.#onIdle, soft)?.notBefore ?? limit)
+    const due = earliest(this.#inEventTime, limit)
+    time.reached = Math.max(time.reached, due?.notBefore ?? limit)
+    return due
+  }
+}
+
+function earliest(agendas: Agenda[], limit: number): Agenda | undefined {
+  let first: Agenda | undefined
+  for (const agenda of agendas) {
+    if (agenda.notBefore > limit) continue
+    agenda.refresh()
+    if (agenda.notBefore <= limit && (first === undefined || agenda.notBefore < first.notBefore))
+      first = agenda
+  }
+  return first
+}

@@ -1,0 +1,37 @@
+import type { Trace } from './trace.ts'
+
+/**
+ * Work that an operator has for later. The task fires each item as a unit of its own, in order of time. An item
+ * that is due in event time fires before the next record, and the task's time stands at its due time meanwhile.
+ */
+export interface Agenda<Item = unknown> {
+  /** Permanent, since a dead letter names it. */
+  readonly name: string
+  /** `idle` is event time that also passes on quiet input. */
+  readonly clock: 'event' | 'idle' | 'wall'
+  /** No item is due before this. It is read between any two units, and only `refresh` may raise it. */
+  readonly notBefore: number
+  /** Makes `notBefore` the time of the first item, or `Infinity`. It runs between units, and writes nothing. */
+  refresh(): void
+  /**
+   * Removes the first item from state, and runs no user code. If firing it throws, the unit is undone and this
+   * is called again, for the dead letter. So it changes nothing but stores, and gives a value that state can hold.
+   */
+  take(): Item
+  /** `trace` has the time at which the item was due, and no offset. */
+  fire(item: Item, trace: Trace): void
+}
+
+/** Work that an operator has accepted and not finished, such as calls in flight. */
+export interface Backlog {
+  readonly name: string
+  /** While it is, the task takes no record and fires nothing in event time. */
+  readonly isFull: boolean
+  /** The task's time does not pass this: the least `seen` of the unfinished work, or `Infinity`. */
+  readonly holdsTimeAt: number
+  /** Work is numbered as it is accepted, through restarts. With none unfinished, these two are equal. */
+  readonly oldestTicket: number
+  readonly nextTicket: number
+  /** How many promises of user code it waits for now. */
+  readonly waits: number
+}

@@ -1,0 +1,1 @@
+export const SCHEDULE: string = 'alter table millrace.tasks add schedule jsonb;'
