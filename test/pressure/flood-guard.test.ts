@@ -6,9 +6,7 @@ function firstRefused(isDead, { size = 10, total = 2000, spacing = 1, earlier = 
   const guard = new FloodGuard({ floodShare: 0.5, floodCount: 100 })
   for (let from = 0; from < total; from += size) {
     const stretch = { from: from * spacing, to: (from + size) * spacing, records: size }
-    const dead = Array.from({ length: size }, (_, i) => from + i)
-      .filter(isDead)
-      .map((n) => n * spacing)
+    const dead = Array.from({ length: size }, (_, index) => index).filter((index) => isDead(from + index))
     if (guard.refuses(stretch, dead, earlier)) return from
     guard.committed(stretch, dead, earlier)
   }
