@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
+import { missingPositions } from '../../engine/missing-positions.ts'
 import type { Registration } from '../../engine/ports/ledger.ts'
 import type { Plan } from '../../plan/plan.ts'
 import { taskId } from '../../plan/task-id.ts'
@@ -46,11 +47,7 @@ export async function registerPlan(
     const added = []
     for (let partition = 0; partition < partitions; partition++) {
       const row = rows.get(taskId(id, partition))
-      const starts = topics.map((topic) => [
-        topic,
-        row?.positions[topic] ? undefined : start(topic, partition),
-      ])
-      const positions = Object.fromEntries(starts.filter(([, position]) => position))
+      const positions = missingPositions(topics, partition, row?.positions, start)
       if (row === undefined) added.push({ stage: id, partition, revision, positions })
       else if (Object.keys(positions).length > 0) {
         const parameters = [JSON.stringify(positions), randomPart(Math.random())]

@@ -1,3 +1,4 @@
+import { missingPositions } from '../../engine/missing-positions.ts'
 import type { Batch, Changes, Registration, TaskRow } from '../../engine/ports/ledger.ts'
 import { type TaskId, taskId } from '../../plan/task-id.ts'
 import { type CommitId, commitAfter, NO_COMMIT, sequenceOf } from '../../state/commit-id.ts'
@@ -44,12 +45,21 @@ export function registerTasks(tasks: Map<TaskId, TaskRecord>, { plan, start }: R
     for (let partition = 0; partition < partitions; partition++) {
       const task = taskId(id, partition)
       const before = tasks.get(task)
+      const positions = missingPositions(topics, partition, before?.row.positions, start)
       if (before !== undefined) {
-        tasks.set(task, { ...before, row: { ...before.row, revision } })
+        const row = { ...before.row, revision, positions: { ...positions, ...before.row.positions } }
+        if (Object.keys(positions).length > 0) row.commit = commitAfter(row.commit, 'plan')
+        tasks.set(task, { ...before, row })
         continue
       }
-      const positions = Object.fromEntries(topics.map((topic) => [topic, start(topic, partition)]))
-      const empty = { commit: NO_COMMIT, state: NO_COMMIT, streamTime: -1, logBytes: 0, snapshot: null }
+      const empty = {
+        commit: NO_COMMIT,
+        state: NO_COMMIT,
+        streamTime: -1,
+        schedule: null,
+        logBytes: 0,
+        snapshot: null,
+      }
       tasks.set(task, { row: { task, revision, positions, ...empty }, claimed: 0, changelog: [], chunks: [] })
     }
   }
