@@ -45,7 +45,7 @@ test.each(['none', 'gzip'] as const)(
     const metas = []
     for (let record = input.next(); record; record = input.next()) {
       expect(fetched.length).toBeGreaterThan(0)
-      metas.push(new RecordMeta('orders', 0, 1, record))
+      metas.push(new RecordMeta('orders', 0, 1, 0, record))
     }
     expect([fetched.length, input.next(), input.offset]).toEqual([0, undefined, 3])
     expect(metas.map((meta) => meta.headers)).toEqual([0, 1, 2].map(headersAt))

@@ -24,10 +24,8 @@ export function toRepartition({ step: node, sendsTime }: Link, outbound: Reparti
   const step = `repartition ${name}`
   const { context, writer, time } = outbound
   const to = outbound.destination(topic)
-  const encodeKey =
-    keyFormat?.name === 'text'
-      ? undefined
-      : keyFormat?.encoder!({ topic: node.keyTopic ?? topic, part: 'key' })
+  const target = { topic: node.keyTopic ?? topic, part: 'key' } as const
+  const encodeKey = keyFormat && keyFormat.name !== 'text' ? keyFormat.encoder!(target) : undefined
   const routes = new Encoded()
   const [keys, values] = [new ValueCodec(), new ValueCodec()]
   return (value, key, meta) => {
