@@ -64,14 +64,14 @@ export class Cluster {
   }
 
   /** The bounds of the given partitions, in their order. */
-  async bounds({ topic, leaders }: Layout, partitions: number[]): Promise<Bounds[]> {
+  async bounds({ topic, leaders }: Layout, partitions: number[], withOpen = false): Promise<Bounds[]> {
     const bounds = new Map(partitions.map((partition) => [partition, { start: 0, end: 0 }]))
     const byLeader = Map.groupBy(partitions, (partition) => leaders.get(partition)?.address)
     const asked = [...byLeader].map(async ([address, led]) => {
       if (!address) throw leaderless(topic.name, led[0]!)
       // The start is asked first: both only grow, so it cannot come out beyond the end.
       for (const edge of ['start', 'end'] as const) {
-        for (const answer of await listOffsets(this.broker(address), topic.name, led, edge)) {
+        for (const answer of await listOffsets(this.broker(address), topic.name, led, edge, withOpen)) {
           if (answer.errorCode !== 0) throw refusal(answer.errorCode, `the topic "${topic.name}"`)
           bounds.get(answer.partition)![edge] = answer.offset
         }

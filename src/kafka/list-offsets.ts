@@ -3,6 +3,7 @@ import type { Broker } from './broker.ts'
 
 /** Kafka's isolation level that hides open and aborted transactions. */
 export const READ_COMMITTED = 1
+const READ_UNCOMMITTED = 0
 
 const TIMESTAMP = { start: -2n, end: -1n }
 
@@ -39,17 +40,20 @@ const VERSIONS = [9, 8, 7, 6].map((version) =>
   ),
 )
 
-/** Asks a leader where its partitions start or end, for a read-committed reader. */
+/** Asks a leader where its partitions start or end, for a read-committed reader or with open transactions. */
 export function listOffsets(
   leader: Broker,
   topic: string,
   partitions: number[],
   edge: 'start' | 'end',
+  withOpen = false,
 ): Promise<ListedOffset[]> {
   const wanted = partitions.map((partitionIndex) => ({
     partitionIndex,
     currentLeaderEpoch: -1,
     timestamp: TIMESTAMP[edge],
   }))
-  return leader.call(VERSIONS, -1, READ_COMMITTED, [{ name: topic, partitions: wanted }])
+  return leader.call(VERSIONS, -1, withOpen ? READ_UNCOMMITTED : READ_COMMITTED, [
+    { name: topic, partitions: wanted },
+  ])
 }

@@ -18,10 +18,10 @@ export class KafkaLog implements Log {
     return (await this.cluster.layout(topic)).topic
   }
 
-  async bounds(topic: Topic): Promise<Bounds[]> {
+  async bounds(topic: Topic, withOpen = false): Promise<Bounds[]> {
     const layout = await this.cluster.layout(topic.name)
     const partitions = Array.from({ length: layout.topic.partitions }, (_, partition) => partition)
-    return this.cluster.bounds(layout, partitions)
+    return this.cluster.bounds(layout, partitions, withOpen)
   }
 
   read(request: ReadRequest, inbox: Inbox): Subscription {

@@ -20,7 +20,6 @@ interface Lane {
 export class BatchBuffer implements OutputBuffer {
   bytes = 0
   readonly #clock: Clock
-  readonly #onDrain: () => void
   /** By topic name, and then by partition. */
   readonly #lanes = new Map<string, (Lane | undefined)[]>()
   /** The first `#touchedCount` are those of the running unit. */
@@ -31,8 +30,7 @@ export class BatchBuffer implements OutputBuffer {
   /** A time that has passed, which spares most records a look at the clock. */
   #lately: number
 
-  constructor(clock: Clock, onDrain: () => void) {
-    this.#onDrain = onDrain
+  constructor(clock: Clock) {
     this.#clock = clock
     this.#lately = clock.now()
   }
@@ -77,7 +75,6 @@ export class BatchBuffer implements OutputBuffer {
 
   drain(): Output | undefined {
     this.undo()
-    this.#onDrain()
     const batches: AddressedBatch[] = []
     let records = 0
     for (const [topic, lanes] of this.#lanes) {

@@ -3,7 +3,6 @@ import type { Destination, Outlet, OutputBuffer, Publisher, PublisherEvents } fr
 import type { TaskId } from '../plan/task-id.ts'
 import type { CommitId } from '../state/commit-id.ts'
 import { BatchBuffer } from './batch-buffer.ts'
-import { Destinations } from './destinations.ts'
 import type { OutboxStore, OutputLog } from './ports.ts'
 import { Sweeper } from './sweeper.ts'
 import { type PublisherHost, TaskPublisher } from './task-publisher.ts'
@@ -19,11 +18,9 @@ export interface OutboxParts {
 /** One worker's output: encoded into its batches, committed with them, and then published. */
 export class Outbox implements Outlet {
   readonly #host: PublisherHost
-  readonly #destinations: Destinations
   readonly #publishers = new Set<TaskPublisher>()
 
   constructor({ store, log, clock, limitBytes }: OutboxParts) {
-    this.#destinations = new Destinations(log, clock)
     this.#host = {
       store,
       log,
@@ -38,7 +35,7 @@ export class Outbox implements Outlet {
   }
 
   destination(topic: string): Promise<Destination> {
-    return this.#destinations.lookUp(topic)
+    return this.#host.log.destination(topic)
   }
 
   ensureInternal(topic: string, partitions: number): Promise<void> {
@@ -50,7 +47,7 @@ export class Outbox implements Outlet {
   }
 
   buffer(): OutputBuffer {
-    return new BatchBuffer(this.#host.clock, () => this.#destinations.refresh())
+    return new BatchBuffer(this.#host.clock)
   }
 
   publisher(task: TaskId, commit: CommitId, events: PublisherEvents): Publisher {

@@ -1,4 +1,4 @@
-import type { Destination, Outlet } from '../engine/ports/output.ts'
+import type { Outlet } from '../engine/ports/output.ts'
 import type { TaskId } from '../plan/task-id.ts'
 import type { CommitId } from '../state/commit-id.ts'
 
@@ -57,9 +57,7 @@ export interface Producer {
 }
 
 /** Where output goes: Kafka, or the embedded log. Calls do not retry. */
-export interface OutputLog extends Pick<Outlet, 'ensureInternal' | 'purge'> {
-  /** Fresh from the server. Throws `TOPIC_MISSING`. */
-  destination(topic: string): Promise<Destination>
+export interface OutputLog extends Pick<Outlet, 'destination' | 'ensureInternal' | 'purge'> {
   /** Fences the task's earlier producers, ends their open transaction, and then reads the marker. */
   producer(task: TaskId): Promise<Producer>
 }

@@ -7,8 +7,11 @@ import { systemClock } from '../../src/engine/system-clock.ts'
 import { Worker } from '../../src/engine/worker.ts'
 import { type TopologyBuilder, topology } from '../../src/index.ts'
 import { KafkaLog } from '../../src/kafka/log.ts'
+import { KafkaOutput } from '../../src/kafka/publish/kafka-output.ts'
+import { Outbox } from '../../src/outbox/outbox.ts'
 import { readDeadLetters } from '../../src/postgres/ledger/dead-letters.ts'
 import { PostgresLedger } from '../../src/postgres/ledger/ledger.ts'
+import { PostgresOutbox } from '../../src/postgres/ledger/outbox.ts'
 import { Pool } from '../../src/postgres/pool.ts'
 import { Slot } from '../../src/state/lmdb/slot.ts'
 import { recordingLogger } from '../kafka/recording-logger.ts'
@@ -53,7 +56,10 @@ export async function application(schema = '', partitions = 1, configs = {}) {
     const log = new KafkaLog({ brokers: sharedBrokers(), clientId: id }, logger)
     const ledger = new PostgresLedger(id, database, commits)
     const disks = new Slot(folder, id, logger)
-    const edges = { log, group: new LoneGroup(), ledger, disks, clock: systemClock, logger }
+    const output = new KafkaOutput({ brokers: sharedBrokers(), clientId: id }, id)
+    const store = new PostgresOutbox(id, database)
+    const outlet = new Outbox({ store, log: output, clock: systemClock, limitBytes: 2 ** 26 })
+    const edges = { log, outlet, group: new LoneGroup(), ledger, disks, clock: systemClock, logger }
     watch(edges)
     const worker = new Worker(topology(id, define), edges, {
       ...SETTINGS,
@@ -63,7 +69,7 @@ export async function application(schema = '', partitions = 1, configs = {}) {
     })
     const ended = worker
       .run()
-      .finally(() => Promise.all([log, database, commits, disks].map((edge) => edge.close())))
+      .finally(() => Promise.all([log, output, database, commits, disks].map((edge) => edge.close())))
     const stop = (): Promise<void> => {
       worker.stop()
       return ended

@@ -11,7 +11,7 @@ import { recordsOf } from '../kafka/records-of.ts'
 const NO_LIMITS = { maxBatchBytes: 2 ** 20, needsKey: false, maxAgeMs: Infinity, maxLeadMs: Infinity }
 const topic = (name: string, limits = {}) => ({ name, partitions: 2, limits: { ...NO_LIMITS, ...limits } })
 const span = (bytes: Buffer | null) => bytes && new Span(bytes)
-const open = (now = () => 0) => new BatchBuffer({ now } as Clock, () => {})
+const open = (now = () => 0) => new BatchBuffer({ now } as Clock)
 const decoded = (batches: Buffer[]) =>
   batches.flatMap((batch) => recordsOf(readBatch(batch))).map(({ offset: _, ...record }) => record)
 

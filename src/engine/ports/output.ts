@@ -13,11 +13,10 @@ export interface TopicLimits {
   maxLeadMs: number
 }
 
-/** A topic that is written to, with the partitions that it had when it was looked up. */
+/** A topic that is written to, as it was when it was looked up. */
 export interface Destination {
   readonly name: string
   readonly partitions: number
-  /** The outlet keeps these up to date. */
   readonly limits: TopicLimits
 }
 

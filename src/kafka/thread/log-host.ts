@@ -30,8 +30,8 @@ export class LogHost {
     return this.#log.describe(topic)
   }
 
-  bounds(topic: Topic): Promise<Bounds[]> {
-    return this.#log.bounds(topic)
+  bounds(topic: Topic, withOpen?: boolean): Promise<Bounds[]> {
+    return this.#log.bounds(topic, withOpen)
   }
 
   read(id: number, request: ReadRequest, hasRoom: boolean): void {

@@ -40,8 +40,8 @@ export class LogProxy implements Log {
     return this.#host.describe(topic)
   }
 
-  bounds(topic: Topic): Promise<Bounds[]> {
-    return this.#host.bounds(topic)
+  bounds(topic: Topic, withOpen?: boolean): Promise<Bounds[]> {
+    return this.#host.bounds(topic, withOpen)
   }
 
   read(request: ReadRequest, inbox: Inbox): Subscription {

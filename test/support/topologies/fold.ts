@@ -6,10 +6,11 @@ export interface Event {
   sleep?: number
 }
 
-const { APPLICATION, TOPIC, SECOND_TOPIC, VERSION, SLEEPS, PADDING = '0' } = process.env
+const { APPLICATION, TOPIC, SECOND_TOPIC, OUTPUT_TOPIC, VERSION, SLEEPS, PADDING = '0' } = process.env
 const never = new Int32Array(new SharedArrayBuffer(4))
 
-// `VERSION` is unset, `stateless` (no store), `step` (one more stateless step) or `store` (one more store).
+// `VERSION` is unset, `stateless` (no store), `step` (one more stateless step), `store` (one more store),
+// or `relay` (two repartitions before the store, and `OUTPUT_TOPIC` after it).
 export default topology(APPLICATION!, (t) => {
   t.setup(`create table folds (key text primary key, count bigint, hash bigint);
 create table seen (
@@ -27,7 +28,13 @@ create table seen (
   }
   if (VERSION === 'stateless') return read.insert('seen', { row: ({ n }, key) => ({ key, n }) })
 
-  const events = VERSION === 'step' ? read.mapValues(({ n }): Event => ({ n })) : read
+  let events = VERSION === 'step' ? read.mapValues(({ n }): Event => ({ n })) : read
+  if (VERSION === 'relay') {
+    events = events
+      .map(({ n }, key) => [key!.slice(-1), { n, key }])
+      .repartition('by-digit')
+      .map(({ n, key }) => [key, { n }])
+  }
   const folds = events.groupByKey().aggregate(
     'folds',
     () => ({ n: 0, count: 0, hash: 0, padding: 'x'.repeat(Number(PADDING)) }),
@@ -35,6 +42,11 @@ create table seen (
   )
   folds.upsert('folds', { key: 'key', row: ({ count, hash }) => ({ count, hash }) })
   folds.toStream().insert('seen', { row: ({ n, count, hash }, key) => ({ key, n, count, hash }) })
+  if (VERSION === 'relay')
+    folds
+      .toStream()
+      .mapValues(({ n }) => n)
+      .to(OUTPUT_TOPIC!, { value: json() })
 
   if (VERSION !== 'store') return
   t.setup('create table counts (key text primary key, count bigint)')
