@@ -1,13 +1,6 @@
 import type { Header } from '../engine/ports/log.ts'
-import type { Format } from '../formats/format.ts'
+import type { TopicFormats } from '../plan/topic-formats.ts'
 import type { Partition } from './partition.ts'
-
-/** How the keys and values of one topic are written and read. */
-export interface TopicFormats {
-  topic: string
-  key: Format<unknown>
-  value: Format<unknown>
-}
 
 /** A record of a topic, read through its formats. */
 export interface DecodedRecord<K = unknown, V = unknown> {

@@ -1,10 +1,12 @@
 import type { Topology } from '../dsl/graph.ts'
+import { type DecodedRecord, decodedRecords } from '../embedded/decoded-records.ts'
 import { EmbeddedLog } from '../embedded/log.ts'
 import { EmbeddedOutput } from '../embedded/output.ts'
 import { memoryShelf } from '../embedded/shelf.ts'
 import { partitionOf } from '../engine/partition-of.ts'
 import type { DeadLetter } from '../engine/ports/ledger.ts'
 import { Outbox } from '../outbox/outbox.ts'
+import { inputFormats, outputFormats } from '../plan/topic-formats.ts'
 import { Span } from '../state/span.ts'
 import { Crew } from './crew.ts'
 import { MemoryLedger } from './edges/memory-ledger.ts'
@@ -21,11 +23,11 @@ import {
 } from './options.ts'
 import { encodeRecord, type TestRecord } from './records.ts'
 import { storeContents } from './store-contents.ts'
-import { inputsOf } from './topics.ts'
 
 const START = Date.UTC(2030, 0)
-/** Routine work gets a turn this long after a commit, and then each time that the quiet has doubled. */
-const FIRST_STRIDE_MS = 1000
+/** While time passes, routine work gets a turn each second, and later each time that this share more has passed. */
+const LEAST_STRIDE_MS = 1000
+const STRIDE_SHARE = 0.25
 
 /** Runs a topology on the real engine with no servers. `testDriver` makes one. */
 export class TestDriver implements AsyncDisposable {
@@ -48,12 +50,11 @@ export class TestDriver implements AsyncDisposable {
     const outlet = new Outbox({
       store: this.#ledger.outbox,
       log: new EmbeddedOutput(this.#log, (topic) => partitionsOf(options, topic)),
-      // What is published is removed only as time passes, so it must not count against a limit.
-      clock: this.#clock.routine,
+      clock: this.#clock.hasty,
       limitBytes: Infinity,
     })
     const servers = { clock: this.#clock, log: this.#log, ledger: this.#ledger, outlet }
-    this.#crew = new Crew(servers)
+    this.#crew = new Crew(servers, options)
     this.#start()
   }
 
@@ -70,7 +71,7 @@ export class TestDriver implements AsyncDisposable {
 
   /** Writes records and leaves them unread, as a backlog for the next `send`, `settle` or `advance`. */
   async queue(topic: string, records: TestRecord | readonly TestRecord[]): Promise<void> {
-    const formats = pick(inputsOf(this.#topology), topic, 'reads no topic')
+    const formats = pick(inputFormats(this.#topology), topic, 'reads no topic')
     const partitions = this.#log.partitions(topic)
     const placed = []
     for (const record of [records].flat()) {
@@ -97,14 +98,18 @@ export class TestDriver implements AsyncDisposable {
   /** Lets time pass, such as `'5m'`. Each timer fires at its own moment on the way. */
   async advance(duration: string): Promise<void> {
     const clock = this.#clock
-    const end = clock.now() + millisecondsOf(duration, 'the time to advance')
-    await this.settle()
-    for (let stride = FIRST_STRIDE_MS; clock.now() < end; ) {
-      const { commits } = this.#ledger
+    const start = clock.now()
+    const end = start + millisecondsOf(duration, 'the time to advance')
+    for (await this.settle(); clock.now() < end; await this.settle()) {
+      const stride = Math.max(LEAST_STRIDE_MS, Math.floor(STRIDE_SHARE * (clock.now() - start)))
       clock.moveTo(Math.min(end, clock.nextAt, clock.now() + stride))
-      await this.settle()
-      stride = commits === this.#ledger.commits ? 2 * stride : FIRST_STRIDE_MS
     }
+  }
+
+  /** The records of a topic that the topology writes with `to`, partition by partition. */
+  output<V = unknown, K = string>(topic: string): DecodedRecord<K, V>[] {
+    const formats = pick(outputFormats(this.#topology), topic, 'writes no topic')
+    return [...decodedRecords(this.#log.partitions(topic), formats)] as DecodedRecord<K, V>[]
   }
 
   /** A table's rows: upserted ones in key order, and inserted ones in the order of their commits. */
@@ -155,7 +160,7 @@ export class TestDriver implements AsyncDisposable {
   }
 
   #start(): void {
-    for (const topic of inputsOf(this.#topology).keys())
+    for (const topic of inputFormats(this.#topology).keys())
       this.#log.ensure(topic, partitionsOf(this.#options, topic))
     this.#crew.start(this.#topology, this.#options)
   }

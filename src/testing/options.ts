@@ -82,7 +82,8 @@ export function settingsOf({ settings = {} }: WorkerOptions): EngineSettings {
     return [name, given === undefined ? undefined : parsed(spec.parse, given, `the setting ${name}`)]
   })
   const options = Object.fromEntries(values)
-  return engineSettings(options, pressureSettings(options), { untilCaughtUp: false, failFast: true })
+  const mode = { untilCaughtUp: false, failFast: true, commitsAtOnce: true }
+  return engineSettings(options, pressureSettings(options), mode)
 }
 
 function parsed<T>(parse: Parse<T>, given: string | number, what: string): T {

@@ -1,8 +1,8 @@
-import type { TopicFormats } from '../embedded/decoded-records.ts'
 import type { Header } from '../engine/ports/log.ts'
 import { NotReady } from '../error.ts'
 import type { EncodingTarget, Format } from '../formats/format.ts'
 import type { OutputRecord } from '../kafka/record-batch/encode.ts'
+import type { TopicFormats } from '../plan/topic-formats.ts'
 import { epochOf, invalidInput, requireKnown } from './options.ts'
 
 /** A record for an input topic. A key or a value goes through the source's format, unless it is bytes. */

@@ -50,7 +50,7 @@ async function restoreInTurn(...histories) {
   const { entries, marker } = volume.get(TASK)
   const { state } = histories.at(-1).row
   expect(marker).toEqual({ at: state, reach: state })
-  const values = Object.fromEntries(entries.entries().map(([key, value]) => [key, `${value}`]))
+  const values = Object.fromEntries(entries.toArray().map(([key, value]) => [key, `${value}`]))
   return { values, isRebuilt: volume.get(TASK) !== before }
 }
 

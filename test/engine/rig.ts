@@ -26,6 +26,7 @@ export function rig(partitions = 1) {
       queueBytes: 2 ** 20,
       shutdownMs: SHUTDOWN_MS,
     },
+    outboxBytes: 2 ** 20,
     batchesPerFetch: 10,
     sessionMs: 5000,
   })

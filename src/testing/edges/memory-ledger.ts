@@ -10,7 +10,6 @@ import {
   type Registration,
   type TaskRow,
 } from '../../engine/ports/ledger.ts'
-import type { Output } from '../../engine/ports/output.ts'
 import type { Sink } from '../../engine/ports/sink.ts'
 import type { Plan } from '../../plan/plan.ts'
 import type { TaskId } from '../../plan/task-id.ts'
@@ -32,7 +31,6 @@ import type { MemoryRows } from './write-buffer.ts'
 /** A ledger that never fails. It runs no SQL, and has no operator to pause it. */
 export class MemoryLedger implements Ledger {
   plan: Plan = { stages: [], retired: [] }
-  commits = 0
   readonly tasks = new Map<TaskId, TaskRecord>()
   /** By the name that steps give them. */
   readonly tables = new Map<string, MemoryTable>()
@@ -79,12 +77,10 @@ export class MemoryLedger implements Ledger {
   async commit(batches: Batch[]): Promise<DeadLetter[]> {
     const fenced = batches.filter(({ row, previous }) => this.#record(row.task).row.commit !== previous)
     if (fenced.length > 0) throw new Fenced(fenced.map(({ row }) => row.task))
-    this.commits++
     for (const batch of batches) {
       this.tasks.set(batch.row.task, recordAfter(this.#record(batch.row.task), batch))
       this.#write(batch)
-      const { output } = batch as { output?: Output }
-      if (output) this.outbox.add(batch.row.task, batch.row.commit, output)
+      if (batch.output) this.outbox.add(batch.row.task, batch.row.commit, batch.output)
       for (const deadLetter of batch.deadLetters) this.deadLetters.push(deadLetter)
     }
     return []

@@ -34,9 +34,9 @@ export function recordAfter(before: TaskRecord, { row, changes, snapshot }: Batc
   return { ...before, row: { ...copyRow(row), revision: before.row.revision }, changelog, chunks }
 }
 
+/** Through JSON, as a row goes to Postgres. */
 export function copyRow(row: TaskRow): TaskRow {
-  const positions = Object.entries(row.positions).map(([topic, position]) => [topic, { ...position }])
-  return { ...row, positions: Object.fromEntries(positions), snapshot: row.snapshot && { ...row.snapshot } }
+  return JSON.parse(JSON.stringify(row))
 }
 
 /** Adds the tasks that are new in a plan, and gives all tasks their stage's revision. */

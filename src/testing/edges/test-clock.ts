@@ -8,10 +8,14 @@ interface Timer {
 /** Its multiples are spread evenly between whole numbers. */
 const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2
 
+const PAUSE_MS = 100
+
 /** A clock that stands still until it is moved, and whose timers and yields run only when it is told to. */
 export class TestClock implements Clock {
   /** Its timers do not stop the clock on its way: they run late. */
   readonly routine: Clock
+  /** As `routine`, but it skips the short pauses in which work is gathered. */
+  readonly hasty: Clock
   readonly #exact = new Set<Timer>()
   readonly #routine = new Set<Timer>()
   readonly #yielded: (() => void)[] = []
@@ -20,12 +24,8 @@ export class TestClock implements Clock {
 
   constructor(now: number) {
     this.#now = now
-    this.routine = {
-      now: () => this.now(),
-      after: (ms, action) => this.#set(this.#routine, ms, action),
-      yield: () => this.yield(),
-      random: () => this.random(),
-    }
+    this.routine = this.#with((ms, action) => this.#set(this.#routine, ms, action))
+    this.hasty = this.#with((ms, action) => this.routine.after(ms < PAUSE_MS ? 0 : ms, action))
   }
 
   /** When the next timer that is not routine is due. */
@@ -58,6 +58,10 @@ export class TestClock implements Clock {
     const action = this.#yielded.shift() ?? this.#takeDue(this.#exact) ?? this.#takeDue(this.#routine)
     action?.()
     return action !== undefined
+  }
+
+  #with(after: Clock['after']): Clock {
+    return { now: () => this.now(), after, yield: () => this.yield(), random: () => this.random() }
   }
 
   #set(timers: Set<Timer>, ms: number, action: () => void): () => void {
