@@ -14,17 +14,20 @@ export class Recount {
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster
-    this.#outcomes = new Map(cluster.partitions.map(({ name, input }) => [name, outcomesOf(input)]))
+    this.#outcomes = new Map(
+      cluster.scenario.inputs.map((input, at) => [cluster.partitions[at].name, outcomesOf(input)]),
+    )
+    cluster.database.onCommit = (update) => this.#checkCommit(update)
   }
 
   /** A commit holds the effects of just the records that it moves past, even if a failover loses it later. */
-  checkCommit(update: Update): void {
+  #checkCommit(update: Update): void {
     const { before, after } = update
     this.#check(after.row.task, offsetOf(before.row), offsetOf(after.row), update)
   }
 
   /** The tables hold the effects of all input. */
-  checkTables(): void {
+  checkEnd(): void {
     const { journal, tasks } = this.#cluster.database
     for (const task of tasks.keys()) {
       const own = journal.flat().filter(({ after }) => after.row.task === task)
@@ -64,6 +67,8 @@ export function unrestOf(
       return `task ${task} is assigned to [${assigned}], read by [${reading}] and open on the disk of [${holding}]`
     }
   }
+  const [unpublished] = database.outbox.unpublished()
+  if (unpublished) return `the outbox of task ${unpublished.task} is not empty`
   const spooling = live.find(({ spool }) => spool.filling.length > 0)
   if (spooling) return `${spooling.process.name} still spools`
   const silent = live.find(({ group }) => world.timeline.now - group.aliveAt > SILENCE_MS)

@@ -1,13 +1,18 @@
 import type { EngineSettings } from '../../src/engine/settings.ts'
 import { Worker } from '../../src/engine/worker.ts'
+import { Outbox } from '../../src/outbox/outbox.ts'
+import { Broker } from './edges/broker.ts'
 import { Coordinator } from './edges/coordinator.ts'
 import { Database } from './edges/database.ts'
 import { FakeDisks, type Volume } from './edges/disks.ts'
 import { FakeGroup } from './edges/group.ts'
 import { FakeLedger } from './edges/ledger.ts'
-import { FakeLog, Partition } from './edges/log.ts'
+import { FakeLog } from './edges/log.ts'
+import { FakeOutputLog } from './edges/output-log.ts'
+import { Partition } from './edges/partition.ts'
 import { FakeSpool } from './edges/spool.ts'
 import type { Scenario } from './scenario.ts'
+import { relayTopology } from './workload/relay.ts'
 import { carelessTopology } from './workload/topology.ts'
 import { Process } from './world/process.ts'
 import type { World } from './world/world.ts'
@@ -29,6 +34,8 @@ export class Cluster {
   readonly scenario: Scenario
   readonly database: Database
   readonly coordinator: Coordinator
+  readonly broker: Broker
+  /** Those of the scenario's inputs, in their order, and then those of repartition topics. */
   readonly partitions: Partition[]
   /** Time that callbacks have held the simulation's one thread. */
   slowMs = 0
@@ -39,8 +46,11 @@ export class Cluster {
     this.scenario = scenario
     this.database = new Database(world)
     this.coordinator = new Coordinator(world, scenario.sessionMs)
-    this.partitions = scenario.inputs.map((input) => new Partition(input))
+    this.broker = new Broker(world)
+    this.partitions = this.broker.read
+    this.partitions.push(...scenario.inputs.map(({ topic, partition }) => new Partition(topic, partition)))
     world.isUnfinished = () =>
+      this.database.outbox.unpublished().length > 0 ||
       this.partitions.some(({ name, end }) => this.database.committedOffset(name) < end)
   }
 
@@ -56,9 +66,16 @@ export class Cluster {
       spool: new FakeSpool(world, process, volume, database),
     }
     const topics = [...new Set(scenario.inputs.map(({ topic }) => topic))]
+    const onEvent = (): void => this.#maybeDawdle()
+    const outlet = new Outbox({
+      store: edges.ledger.outbox,
+      log: new FakeOutputLog(world, process, this.broker, database),
+      clock: process.clock,
+      limitBytes: scenario.outboxBytes,
+    })
     const worker = new Worker(
-      carelessTopology(topics, () => this.#maybeDawdle()),
-      { ...edges, clock: process.clock, logger: process.logger },
+      scenario.isRelay ? relayTopology(topics[0], onEvent) : carelessTopology(topics, onEvent),
+      { ...edges, outlet, clock: process.clock, logger: process.logger },
       { ...scenario.settings, ...settings },
     )
     return { worker, process, ...edges }

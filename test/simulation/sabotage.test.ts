@@ -1,10 +1,13 @@
 import { afterEach, expect, test, vi } from 'vitest'
 import { restore } from '../../src/engine/restore.ts'
+import { BatchBuffer } from '../../src/outbox/batch-buffer.ts'
 import { Cache } from '../../src/state/cache.ts'
 import { sequenceOf } from '../../src/state/commit-id.ts'
+import { MemoryOutbox } from '../../src/testing/edges/memory-outbox.ts'
+import { Broker } from './edges/broker.ts'
 import { Database } from './edges/database.ts'
 import { FakeBuffer } from './edges/sink.ts'
-import { simulate } from './simulate.ts'
+import { RELAY_EVERY, simulate } from './simulate.ts'
 
 // Each test takes one safeguard out, and the simulation must then find wrong results.
 
@@ -19,8 +22,8 @@ afterEach(() => {
   vi.mocked(restore).mockReset()
 })
 
-async function expectWrongResults() {
-  for (let seed = 1; seed <= MOST_SEEDS; seed++) {
+async function expectWrongResults(every = 1) {
+  for (let seed = every; seed <= MOST_SEEDS; seed += every) {
     const failure = await simulate(seed).catch((error) => error)
     // A spy keeps the arguments of every call, and with them each seed's whole world.
     vi.clearAllMocks()
@@ -72,4 +75,20 @@ test('without the rollback of state', async () => {
 test('without the rollback of rows', async () => {
   vi.spyOn(FakeBuffer.prototype, 'undo').mockImplementation(() => {})
   await expectWrongResults()
+})
+
+test('without the fence on a producer', async () => {
+  vi.spyOn(Broker.prototype, 'isCurrent').mockReturnValue(true)
+  await expectWrongResults(RELAY_EVERY)
+})
+
+test('without the marker of what has been published', async () => {
+  vi.spyOn(Broker.prototype, 'markerOf').mockReturnValue(undefined)
+  vi.spyOn(MemoryOutbox.prototype, 'setStanding').mockResolvedValue()
+  await expectWrongResults(RELAY_EVERY)
+})
+
+test('without the rollback of output', async () => {
+  vi.spyOn(BatchBuffer.prototype, 'undo').mockImplementation(() => {})
+  await expectWrongResults(RELAY_EVERY)
 })

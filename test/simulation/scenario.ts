@@ -7,6 +7,9 @@ import type { Weather } from './world/world.ts'
 
 /** All that a seed decides before its run starts. */
 export interface Scenario {
+  /** Whether it runs the topology with repartitions and Kafka output. */
+  isRelay: boolean
+  outboxBytes: number
   inputs: PartitionInput[]
   settings: EngineSettings
   weather: Weather
@@ -21,19 +24,26 @@ export interface Scenario {
 
 const KB = 1024
 
-export function scenarioOf(random: Random): Scenario {
-  const kind = random.pick(['busy', 'busy', 'busy', 'busy', 'heavy', 'heavy', 'wide'] as const)
+export function scenarioOf(random: Random, isRelay: boolean): Scenario {
+  const kind = isRelay
+    ? 'relay'
+    : random.pick(['busy', 'busy', 'busy', 'busy', 'heavy', 'heavy', 'wide'] as const)
   const isWide = kind === 'wide'
   const topics = kind === 'busy' && random.chance(0.3) ? ['orders', 'refunds'] : ['orders']
-  const mishaps = { mishapShare: random.pick([0.01, 0.05, 0.2]), hasRejections: random.chance(0.3) }
+  const mishaps = {
+    mishapShare: random.pick([0.01, 0.05, 0.2]),
+    hasRejections: !isRelay && random.chance(0.3),
+  }
   const inputs = topics.flatMap((topic) => {
-    const length = random.integer(1, { busy: 6, heavy: 2, wide: 1 }[kind])
+    const length = random.integer(1, { relay: 3, busy: 6, heavy: 2, wide: 1 }[kind])
     const shape = { ...sizesOf(kind, random), ...mishaps }
     return Array.from({ length }, (_, partition) => generateInput(random, shape, topic, partition))
   })
   // A fault can hide another, so each seed leaves some kinds out.
   const share = random.pick([0.15, 0.5, 0.5, 0.9])
   return {
+    isRelay,
+    outboxBytes: random.spread(10 * KB, 4000 * KB),
     inputs,
     settings: {
       ...defaultPressure(),
@@ -47,7 +57,9 @@ export function scenarioOf(random: Random): Scenario {
       failFast: false,
     },
     weather: {
-      faults: new Set(FAULTS.filter(() => random.chance(share))),
+      faults: new Set(
+        FAULTS.filter((fault) => random.chance(isRelay && fault === 'ledger failover' ? share / 2 : share)),
+      ),
       intensity: random.spread(0.5, 3),
       latencyMs: random.spread(0.2, 30),
       workMs: random.spread(0.005, 0.5),

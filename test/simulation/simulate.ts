@@ -2,13 +2,16 @@ import { setImmediate } from 'node:timers/promises'
 import { messageOf } from '../../src/error.ts'
 import { Recount, unrestOf } from './checks.ts'
 import { Cluster } from './cluster.ts'
+import { RelayCheck } from './relay-check.ts'
 import { scenarioOf } from './scenario.ts'
 import { Slot } from './slot.ts'
 import { scheduleStorm } from './storm.ts'
 import type { Tally } from './world/faults.ts'
 import { Random } from './world/random.ts'
-import { World } from './world/world.ts'
+import { RightHalt, World } from './world/world.ts'
 
+/** Each seed that is a multiple of this runs the relay. */
+export const RELAY_EVERY = 4
 const SLOTS = 4
 /** Longer than a freeze, a restart and the server's timeout for an abandoned transaction together. */
 const RECOVERY_MS = 180_000
@@ -19,11 +22,16 @@ export async function simulate(seed: number, trace?: (line: string) => void): Pr
   // A run never returns to the event loop by itself.
   await setImmediate()
   const random = new Random(seed)
-  const scenario = scenarioOf(random)
+  const scenario = scenarioOf(random, seed % RELAY_EVERY === 0)
   const world = new World(random, scenario.weather)
   world.trace = trace
   try {
-    await play(new Cluster(world, scenario))
+    const cluster = new Cluster(world, scenario)
+    const check = scenario.isRelay ? new RelayCheck(cluster) : new Recount(cluster)
+    await play(cluster, check).catch((failure) => {
+      if (check instanceof RelayCheck) check.checkSoFar()
+      if (!(failure instanceof RightHalt)) throw failure
+    })
     return world.tally
   } catch (cause) {
     const replay = `npm run simulate -- --seeds 1 --from ${seed} --trace`
@@ -31,10 +39,8 @@ export async function simulate(seed: number, trace?: (line: string) => void): Pr
   }
 }
 
-async function play(cluster: Cluster): Promise<void> {
-  const { world, scenario, database, coordinator, partitions } = cluster
-  const recount = new Recount(cluster)
-  database.onCommit = (update) => recount.checkCommit(update)
+async function play(cluster: Cluster, check: Recount | RelayCheck): Promise<void> {
+  const { world, scenario, coordinator, partitions } = cluster
   const slots = Array.from({ length: SLOTS }, (_, index) => new Slot(cluster, index))
   for (const slot of slots.slice(0, scenario.workers)) slot.start()
   scheduleStorm(cluster, slots)
@@ -52,9 +58,9 @@ async function play(cluster: Cluster): Promise<void> {
     slots[0]!.volume = new Map()
     slots[0]!.start()
   }
-  for (const partition of partitions) partition.append(partition.input.probe)
+  for (const [at, { probe }] of scenario.inputs.entries()) partitions[at].append(probe)
   await settle(cluster, slots)
-  recount.checkTables()
+  check.checkEnd()
   await stopAll(cluster, slots)
 }
 

@@ -9,8 +9,8 @@ export function scheduleStorm(cluster: Cluster, slots: Slot[]): void {
   const moments = Array.from({ length: scenario.bursts }, () => random.next() * scenario.stormMs).sort(
     (a, b) => a - b,
   )
-  for (const partition of partitions) {
-    const { appends } = partition.input
+  for (const [at, { appends }] of scenario.inputs.entries()) {
+    const partition = partitions[at]
     for (const [index, append] of appends.entries()) {
       const moment = moments[Math.floor((index / appends.length) * moments.length)]!
       timeline.after(moment, () => partition.append(append))

@@ -1,7 +1,9 @@
 import type { Hold, Registration, TaskRow } from '../../../src/engine/ports/ledger.ts'
+import type { Output } from '../../../src/engine/ports/output.ts'
 import type { Plan } from '../../../src/plan/plan.ts'
 import { parseTaskId, type TaskId } from '../../../src/plan/task-id.ts'
 import { type CommitId, sequenceOf } from '../../../src/state/commit-id.ts'
+import { MemoryOutbox } from '../../../src/testing/edges/memory-outbox.ts'
 import { registerTasks, type TaskRecord } from '../../../src/testing/edges/task-record.ts'
 import type { Effects } from '../workload/compare.ts'
 import type { World } from '../world/world.ts'
@@ -11,6 +13,7 @@ import { Transaction } from './transaction.ts'
 export interface Update extends Effects {
   before: TaskRecord
   after: TaskRecord
+  output?: Output | undefined
 }
 
 /** The Postgres server that all workers share: committed data, row locks, outages and failovers. */
@@ -18,6 +21,7 @@ export class Database {
   readonly tasks = new Map<TaskId, TaskRecord>()
   /** Committed transactions, oldest first. The user's tables are what their updates add up to. */
   readonly journal: Update[][] = []
+  readonly outbox = new MemoryOutbox(this.tasks)
   readonly locks = new Map<TaskId, Transaction>()
   readonly open = new Set<Transaction>()
   /** The task that reads each `<topic>/<partition>`. */
@@ -28,6 +32,8 @@ export class Database {
   readonly #world: World
   /** The highest that were ever committed, lost commits included. */
   readonly #peaks = new Map<TaskId, { offset: number; sequence: number }>()
+  /** The outbox as it was before each transaction of the journal. */
+  readonly #outboxes: MemoryOutbox['trays'][] = []
   #plan: Plan = { stages: [], retired: [] }
 
   constructor(world: World) {
@@ -63,7 +69,9 @@ export class Database {
   }
 
   apply(updates: Update[]): void {
-    if (updates.length > 0) this.journal.push(updates)
+    if (updates.length === 0) return
+    this.journal.push(updates)
+    this.#outboxes.push(new Map(this.outbox.trays))
     for (const update of updates) {
       const { row } = update.after
       const peak = this.#peaks.get(row.task) ?? { offset: 0, sequence: 0 }
@@ -75,6 +83,7 @@ export class Database {
       })
       this.#world.say(`ledger: ${row.task} is at ${row.commit}, state ${row.state}, offset ${offsetOf(row)}`)
       this.tasks.set(row.task, update.after)
+      if (update.output) this.outbox.add(row.task, row.commit, update.output)
       this.onCommit(update)
     }
   }
@@ -89,7 +98,10 @@ export class Database {
     this.goDown(downMs)
     const lost = this.journal.splice(-lostCommits).flat()
     for (const { before } of lost.toReversed()) this.tasks.set(before.row.task, before)
-    if (lost.length > 0) this.#world.count('ledger failover')
+    if (lost.length === 0) return
+    this.#world.count('ledger failover')
+    this.#world.mayHalt ||= this.outbox.trays.size > 0
+    this.outbox.trays = this.#outboxes.splice(-lostCommits)[0]
   }
 }
 

@@ -29,6 +29,7 @@ import type { Process } from '../world/process.ts'
 import type { World } from '../world/world.ts'
 import type { Database, Update } from './database.ts'
 import { Link } from './link.ts'
+import { FakeOutbox } from './outbox.ts'
 import { type FakeRow, type FakeRows, FakeSink } from './sink.ts'
 import type { Transaction } from './transaction.ts'
 
@@ -37,6 +38,7 @@ const PATIENCE_MS = 3000
 
 /** One worker's ledger, statement for statement as `PostgresLedger` does it. */
 export class FakeLedger implements Ledger {
+  readonly outbox: FakeOutbox
   readonly #world: World
   readonly #database: Database
   readonly #link: Link
@@ -47,6 +49,7 @@ export class FakeLedger implements Ledger {
     this.#world = world
     this.#database = database
     this.#link = new Link(world, process, database)
+    this.outbox = new FakeOutbox(this.#link, database.outbox)
   }
 
   prepare(): Promise<void> {
@@ -108,6 +111,10 @@ export class FakeLedger implements Ledger {
 
   probe(): Promise<void> {
     return this.#commits(() => this.#link.transaction(async () => {}))
+  }
+
+  unpublished(): Promise<{ task: TaskId; seq: number }[]> {
+    return this.#query(() => this.#database.outbox.unpublished())
   }
 
   holds(): Promise<Hold[]> {
@@ -174,7 +181,13 @@ export class FakeLedger implements Ledger {
   #write(batch: Batch, rejected: DeadLetter[]): Update {
     const before = this.#record(batch.row.task)
     const after = recordAfter(before, batch)
-    const update: Update = { before, after, writes: [], deadLetters: [...batch.deadLetters] }
+    const update: Update = {
+      before,
+      after,
+      writes: [],
+      deadLetters: [...batch.deadLetters],
+      output: batch.output,
+    }
     for (const [sink, { list: rows }] of batch.rows as Map<FakeSink, FakeRows>) {
       if (rows.length > 0) this.#checkGrant()
       for (const row of rows) {

@@ -8,41 +8,12 @@ import type {
   Topic,
 } from '../../../src/engine/ports/log.ts'
 import { Unreachable } from '../../../src/error.ts'
-import { encodeBatch } from '../../../src/kafka/record-batch/encode.ts'
 import { readBatch } from '../../../src/kafka/record-batch/read.ts'
-import { type Append, bytesOf, type PartitionInput } from '../workload/input.ts'
 import type { Process } from '../world/process.ts'
 import type { World } from '../world/world.ts'
+import type { Partition } from './partition.ts'
 
 const RETRY_MS = 500
-
-/** One partition on the broker. */
-export class Partition {
-  readonly input: PartitionInput
-  /** `<topic>/<partition>`. */
-  readonly name: string
-  readonly stored: { batch: Buffer | undefined; next: number }[] = []
-  /** Open subscriptions, with the process of each. */
-  readonly readers = new Map<Subscription, Process>()
-  end = 0
-
-  constructor(input: PartitionInput) {
-    this.input = input
-    this.name = `${input.topic}/${input.partition}`
-  }
-
-  append({ records, next }: Append): void {
-    const encoded = records.map(({ key, value }) => ({
-      key: bytesOf(key),
-      value: bytesOf(value),
-      timestamp: 1,
-    }))
-    const batch = records[0] && encodeBatch(encoded, { baseOffset: records[0].offset })
-    this.stored.push({ batch, next })
-    this.end = next
-    for (const reader of this.readers.keys()) reader.wake()
-  }
-}
 
 /** One worker's view of the partitions. */
 export class FakeLog implements Log {
@@ -63,27 +34,29 @@ export class FakeLog implements Log {
     return { name, cluster: 'simulated', id: name, partitions: this.#of(name).length }
   }
 
-  async bounds({ name }: Topic): Promise<Bounds[]> {
+  async bounds({ name }: Topic, withOpen = false): Promise<Bounds[]> {
     await this.#call()
-    return this.#of(name).map(({ end }) => ({ start: 0, end }))
+    return this.#of(name).map(({ start, end, highest }) => ({ start, end: withOpen ? highest : end }))
   }
 
   read(request: ReadRequest, inbox: Inbox): Subscription {
     const partition = this.#of(request.topic.name)[request.partition]!
     let index = partition.stored.filter(({ next }) => next <= request.offset).length
     let isFetching = false
+    let hasFetched = false
     const lent: Buffer[] = []
     const isOpen = (): boolean => partition.readers.has(subscription)
     const fetch = async (): Promise<void> => {
       isFetching = true
       await this.#process.turn(0)
-      while (isOpen() && index < partition.stored.length && inbox.hasRoom()) {
+      while (isOpen() && (index < partition.stored.length || !hasFetched) && inbox.hasRoom()) {
         await this.#process.call()
         while (this.#world.suffers('log outage')) await this.#process.turn(RETRY_MS)
         const fetched = partition.stored.slice(index, index + this.#batchesPerFetch)
         index += fetched.length
         const batches = fetched.flatMap(({ batch }) => (batch ? [lend(batch, lent)] : []))
-        if (isOpen()) inbox.push(batches, fetched.at(-1)!.next, partition.end)
+        hasFetched = true
+        if (isOpen()) inbox.push(batches, fetched.at(-1)?.next ?? request.offset, partition.end)
       }
       isFetching = false
     }
@@ -94,6 +67,8 @@ export class FakeLog implements Log {
       close: () => partition.readers.delete(subscription),
     }
     if (request.offset > partition.end) this.#world.fail(`P3: ${partition.name} is read from past its end`)
+    if (request.offset < partition.start)
+      this.#world.halt('OFFSET_OUT_OF_RANGE', `${partition.name} has been purged`)
     partition.readers.set(subscription, this.#process)
     subscription.wake()
     return subscription
@@ -102,7 +77,7 @@ export class FakeLog implements Log {
   async close(): Promise<void> {}
 
   #of(topic: string): Partition[] {
-    return this.#partitions.filter(({ input }) => input.topic === topic)
+    return this.#partitions.filter((partition) => partition.topic === topic)
   }
 
   async #call(): Promise<void> {

@@ -69,7 +69,7 @@ function add(total: Total, event: Event): Total | null {
   return event.act === 'reset' ? null : total
 }
 
-function passes(mishap: string | undefined, fatal: Event['mishap']): boolean {
+export function passes(mishap: string | undefined, fatal: Event['mishap']): boolean {
   if (mishap === fatal) throw new Error(mishap)
   return true
 }

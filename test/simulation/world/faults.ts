@@ -35,6 +35,10 @@ export const FAULTS = [
   'stale disk',
   'disk write error',
   'disk damage',
+  'crash in a Kafka transaction',
+  'freeze in a Kafka transaction',
+  'produce error',
+  'Kafka commit in doubt',
 ] as const
 
 /** What faults and input lead to, and a run of many seeds must reach as well. */
@@ -50,6 +54,9 @@ export const SITUATIONS = [
   'row rejected traced',
   'snapshot spans commits',
   'snapshot loaded',
+  'Kafka transaction aborted',
+  'zombie producer fenced',
+  'halt after a failover',
 ] as const
 
 export type Fault = (typeof FAULTS)[number]

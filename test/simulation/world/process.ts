@@ -38,8 +38,8 @@ export class Process {
       world.say(`${name}: ${message} ${JSON.stringify(fields)}`)
       if (fields.stack) world.fail(`${name} met an error that no edge threw: ${fields.stack}`)
     }
-    const error = (_: object, message: string): void => {
-      if (this.state !== 'dead') world.fail(`P8: ${name} ${message}`)
+    const error = ({ code }: { code?: string }, message: string): void => {
+      if (this.state !== 'dead') world.halt(code, `${name} ${message}`)
     }
     this.logger = { debug: log, info: log, warn: log, error }
   }

@@ -1,3 +1,5 @@
+import { microtasksDone } from '../../../src/testing/microtasks.ts'
+
 interface Event {
   at: number
   action: (() => void) | undefined
@@ -28,10 +30,8 @@ export class Timeline {
   /** Returns whether the condition came true within `ms`. */
   async runUntil(condition: () => boolean, ms: number): Promise<boolean> {
     const end = this.now + ms
-    await Promise.resolve()
     for (;;) {
-      // A tick that is queued from a microtask runs once no microtask is left.
-      await new Promise((resolve) => process.nextTick(resolve))
+      await microtasksDone()
       if (condition()) return true
       if ((this.#pending.at(-1)?.at ?? Infinity) > end) break
       const { at, action } = this.#pending.pop()!

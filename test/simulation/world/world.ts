@@ -5,6 +5,12 @@ import { Timeline } from './timeline.ts'
 /** Many times what any seed needs. Past this, something spins. */
 const MAX_EVENTS = 2_000_000
 
+/** What may be said when the ledger has lost a commit whose output has left, or whose input has been purged. */
+const HALTS_AFTER_FAILOVER = ['OUTPUT_DIVERGED', 'OFFSET_OUT_OF_RANGE']
+
+/** Ends a run in which the engine has halted, and was right to. */
+export class RightHalt extends Error {}
+
 export interface Weather {
   faults: Set<Fault>
   /** Scales the chance of every fault. */
@@ -23,6 +29,8 @@ export class World {
   readonly tally: Tally = new Map()
   isUnfinished: () => boolean = () => false
   trace: ((line: string) => void) | undefined
+  /** Whether a failover has lost a commit in an application with Kafka output. */
+  mayHalt = false
   #isCalm = false
   #failure: unknown
   /** When each lasting fault ends. */
@@ -82,6 +90,12 @@ export class World {
   /** Ends the run. An edge cannot just throw, since the engine would catch that and try again. */
   fail(failure: unknown): void {
     this.#failure ??= typeof failure === 'string' ? new Error(failure) : failure
+  }
+
+  halt(code: string | undefined, message: string): void {
+    const isRight = this.mayHalt && HALTS_AFTER_FAILOVER.includes(code!)
+    if (isRight) this.tally.set('halt after a failover', 1)
+    this.fail(isRight ? new RightHalt(message) : `P8: ${message}`)
   }
 
   spawn(work: Promise<unknown>): void {
