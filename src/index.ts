@@ -14,6 +14,17 @@ export type { Stream } from './dsl/stream.ts'
 export type { Table } from './dsl/table.ts'
 export type { DedupeOptions } from './dsl/tables.ts'
 export { type TableOptions, type TopologyBuilder, topology } from './dsl/topology.ts'
+export {
+  calendar,
+  hopping,
+  session,
+  sliding,
+  tumbling,
+  type Windowed,
+  type Windows,
+} from './dsl/window-kinds.ts'
+export type { Merger, WindowedCogroup, WindowedStream } from './dsl/windowed-stream.ts'
+export type { Flagged, WindowedTable } from './dsl/windowed-table.ts'
 export type { Header } from './engine/ports/log.ts'
 export { MillraceError } from './error.ts'
 export { bytes } from './formats/bytes.ts'

@@ -8,6 +8,8 @@ import type { Place } from './place.ts'
 import { addMap } from './stateless.ts'
 import type { StoreOptions } from './stored.ts'
 import { Table } from './table.ts'
+import type { Windows } from './window-kinds.ts'
+import { WindowedCogroup } from './windowed-stream.ts'
 
 /** An adder for each of the streams, by its name. */
 export type Adders<T, Values, K> = { [Name in keyof Values]: Adder<T, Values[Name], K> }
@@ -41,6 +43,11 @@ export class CogroupedStream<K, Values> {
   ): Table<K, NonNullable<T>> {
     const fold = this.#fold(name, initial, adders)
     return new Table(addAggregate(this.#merged(fold), fold, options))
+  }
+
+  /** Folds by key and window. */
+  windowedBy<W extends Windows>(windows: W): WindowedCogroup<K, Values, W> {
+    return new WindowedCogroup(this.#merged.bind(this), windows, this.#fold.bind(this))
   }
 
   #fold(name: string, initial: () => unknown, adders: object): Fold {

@@ -3,6 +3,8 @@ import { invalidTopology } from './argument.ts'
 import type { Grouping } from './grouping.ts'
 import type { StoreOptions } from './stored.ts'
 import { Table } from './table.ts'
+import type { Windows } from './window-kinds.ts'
+import { WindowedStream } from './windowed-stream.ts'
 
 /** A stream whose records are ready to be folded by key. A step's name is the permanent name of its state. */
 export class GroupedStream<K, V> {
@@ -40,6 +42,15 @@ export class GroupedStream<K, V> {
     options: StoreOptions = {},
   ): Table<K, NonNullable<T>> {
     return this.#fold(aggregating(name, initial, add), options)
+  }
+
+  /**
+   * Folds by key and window, where the other methods fold by key alone.
+   *
+   * @example grouped.windowedBy(tumbling('1m', { grace: '10s' })).count('per-minute')
+   */
+  windowedBy<W extends Windows>(windows: W): WindowedStream<K, V, W> {
+    return new WindowedStream(this.#grouping, windows)
   }
 
   #fold<T>(fold: Fold, options: StoreOptions): Table<K, T> {

@@ -3,7 +3,9 @@ import type { RepartitionStep, ToStep } from './outputs.ts'
 import type { PortStep } from './place.ts'
 import type { SinkStep } from './sinks.ts'
 import type { FilterStep, MapStep, SplitStep } from './stateless.ts'
+import type { SuppressStep } from './suppress.ts'
 import type { DedupeStep, RegroupStep, TableStep } from './tables.ts'
+import type { WindowStep } from './window-step.ts'
 
 /** Every kind of step. `operators/chain.ts` has the operator for each. */
 export type Step =
@@ -16,6 +18,8 @@ export type Step =
   | TableStep
   | RegroupStep
   | DedupeStep
+  | WindowStep
+  | SuppressStep
   | RepartitionStep
   | ToStep
   | SinkStep

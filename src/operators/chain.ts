@@ -7,7 +7,9 @@ import { flatMapValues, mapPairs, mapValues, peek, selectKey } from './map.ts'
 import { regroup } from './regroup.ts'
 import { insert, upsert } from './sink.ts'
 import { split } from './split.ts'
+import { suppress } from './suppress.ts'
 import { table } from './table.ts'
+import { window } from './windows/window.ts'
 
 /** Joins steps into one synchronous function. Branches run in the order in which they were declared. */
 export type Chain = (steps: Step[]) => Forward
@@ -64,6 +66,10 @@ function operator(
       return regroup(step, context, chain(step.next))
     case 'dedupe':
       return dedupe(step, context, chain(step.next))
+    case 'window':
+      return window(step, context, chain)
+    case 'suppress':
+      return suppress(step, context, chain(step.next))
     case 'repartition':
     case 'to':
       return context.send(step)
