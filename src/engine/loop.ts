@@ -17,6 +17,8 @@ const SLOW_SLICE_MS = 500
 /** The least time from the start of one commit to the next, and what each task in the first adds to it. */
 const FLOOR_MS = 3
 const FLOOR_PER_TASK_MS = 0.25
+/** The age limit of a task's first batch. It has waited for its start already, and must soon show that it runs. */
+const FIRST_AGE_MS = 100
 
 /** A worker's one thread: it gives its tasks turns, and commits one set of batches while they fill the next. */
 export class Loop {
@@ -140,13 +142,16 @@ export class Loop {
     return bytes <= 0 || records <= 0
   }
 
+  #agedAt({ openedAt, isNew }: Task): number {
+    return openedAt + Math.min(this.#settings.commitAgeMs, isNew ? FIRST_AGE_MS : Infinity)
+  }
+
   /** Starts a commit if one is due. Returns how long the loop may sleep unless it is woken. */
   #commitIfDue(now: number): number {
     if (this.#committing) return Infinity
     const moved = this.#sharing.filter((task) => task.hasMoved)
     const isFull = this.#isFull(now)
-    const agedAt =
-      moved.reduce((at, task) => Math.min(at, task.openedAt), Infinity) + this.#settings.commitAgeMs
+    const agedAt = moved.reduce((at, task) => Math.min(at, this.#agedAt(task)), Infinity)
     const due = isFull || now >= agedAt ? moved : moved.filter((task) => !task.isBehind)
     if (due.length === 0 && !isFull) return agedAt - now
     const startAt = Math.max(this.#throttle.restsUntil, isFull ? now : this.#nextCommitAt)

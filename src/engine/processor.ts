@@ -101,7 +101,7 @@ export class Processor {
       this.#undo(error)
     }
     if (head.movesTime && outcome !== 'dead') time.saw(head.time, context.now)
-    this.#keep(this.#needsOrigin ? recordOrigin(head.request, record) : undefined)
+    this.#keep(this.#needsOrigin() ? recordOrigin(head.request, record) : undefined)
     head.outcomes[outcome]++
     head.quota--
     head.pass()
@@ -133,12 +133,12 @@ export class Processor {
       this.#undo(error)
       item = agenda.take()
     }
-    if (this.#needsOrigin) origin ??= originOf(item)
+    if (this.#needsOrigin()) origin ??= originOf(item)
     this.#keep(origin)
     return true
   }
 
-  get #needsOrigin(): boolean {
+  #needsOrigin(): boolean {
     return this.traced || this.#context.refusals.length > 0
   }
 

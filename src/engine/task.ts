@@ -60,6 +60,8 @@ export class Task {
   confirmed: TaskRow
   /** When the open batch began. */
   openedAt = 0
+  /** Whether it has yet to seal a batch. */
+  isNew = true
   readonly #host: TaskHost
   readonly #inputs: Inputs
   readonly #state: TaskState
@@ -255,6 +257,7 @@ export class Task {
     }
     const { progress } = this.#inputs
     this.#sealed = row
+    this.isNew = false
     this.#owesSchedule = false
     this.#stretch = { from: this.#stretch.to, to: progress, records: batch.records + batch.dropped }
     this.#processor.traced = progress < traceUntil

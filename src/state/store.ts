@@ -71,21 +71,21 @@ export class Store {
   }
 
   firstKey(from: string, to: string | undefined): string | undefined {
-    return this.#ordered.first(from, to, true)
+    return this.#ordered().first(from, to, true)
   }
 
   lastKey(from: string, to: string | undefined): string | undefined {
-    return this.#ordered.last(from, to)
+    return this.#ordered().last(from, to)
   }
 
   /** Ascending. Each step looks for the key after the last, so it sees what has been put and deleted since. */
   *keys(from: string, to: string | undefined): Generator<string, void> {
-    const index = this.#ordered
+    const index = this.#ordered()
     for (let key = index.first(from, to, true); key !== undefined; key = index.first(key, to, false))
       yield key
   }
 
-  get #ordered(): KeyIndex {
+  #ordered(): KeyIndex {
     if (this.#index === undefined) throw new TypeError(`store ${this.#name} is not ordered`)
     return this.#index
   }
