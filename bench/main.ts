@@ -11,6 +11,7 @@ import { latency } from './scenarios/latency.ts'
 import { memory } from './scenarios/memory.ts'
 import { moves } from './scenarios/moves.ts'
 import { restore } from './scenarios/restore.ts'
+import { sink } from './scenarios/sink.ts'
 import { spool } from './scenarios/spool.ts'
 import { throughput } from './scenarios/throughput.ts'
 
@@ -25,6 +26,7 @@ const SCENARIOS: Record<string, (options: Options) => Promise<void>> = {
   idle,
   spool,
   burst,
+  sink,
   batches,
 }
 

@@ -7,7 +7,15 @@ export type { Callback, Lossy, Meta, Topology } from './dsl/graph.ts'
 export type { GroupedStream } from './dsl/grouped-stream.ts'
 export type { GroupedTable } from './dsl/grouped-table.ts'
 export type { OutputHeaders, RepartitionOptions, ToOptions } from './dsl/outputs.ts'
-export type { Columns, InsertOptions, UpsertOptions } from './dsl/sinks.ts'
+export type {
+  Columns,
+  InsertOptions,
+  OnceOptions,
+  SinkOptions,
+  SinkRecord,
+  SinkSql,
+  UpsertOptions,
+} from './dsl/sinks.ts'
 export type { SourceOptions } from './dsl/sources.ts'
 export type { StoreOptions } from './dsl/stored.ts'
 export type { Stream } from './dsl/stream.ts'

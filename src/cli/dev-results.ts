@@ -14,6 +14,7 @@ const SHOWN_REASONS = 5
 export async function showTables(sql: Sql, topology: Topology): Promise<void> {
   const tables = new Map<number, Table>()
   for (const step of splitStages(topology).flatMap((stage) => stage.sinks)) {
+    if (step.kind === 'sink') continue
     const table = await readTable(sql, step.table)
     tables.set(table.oid, table)
   }

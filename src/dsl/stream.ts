@@ -3,7 +3,14 @@ import { GroupedStream } from './grouped-stream.ts'
 import { groupingBy, groupingByKey } from './grouping.ts'
 import { addRepartition, addTo, type RepartitionOptions, type ToOptions } from './outputs.ts'
 import { Flow, placeOf } from './place.ts'
-import { type InsertOptions, insertStep, type UpsertOptions, upsertStep } from './sinks.ts'
+import {
+  customStep,
+  type InsertOptions,
+  insertStep,
+  type SinkOptions,
+  type UpsertOptions,
+  upsertStep,
+} from './sinks.ts'
 import { addFilter, addMap, addSplit } from './stateless.ts'
 import type { StoreOptions } from './stored.ts'
 import { Table } from './table.ts'
@@ -120,5 +127,15 @@ export class Stream<K, V> extends Flow {
   insert(table: string, options: InsertOptions<K, V>): void {
     const place = placeOf(this)
     place.end(insertStep(table, options, place.traits.nullable))
+  }
+
+  /**
+   * Runs your own SQL on batches of records, inside the transaction that commits them.
+   *
+   * @example orders.sink('close', { write: (sql, all) => sql.query('call close($1)', [all.map(({ key }) => key)]) })
+   */
+  sink(name: string, options: SinkOptions<K, V>): void {
+    const place = placeOf(this)
+    place.end(customStep(name, options, place.traits.nullable))
   }
 }

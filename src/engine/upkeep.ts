@@ -11,6 +11,7 @@ import { Purger } from './purger.ts'
 import type { Roster } from './roster.ts'
 import type { Spooling } from './spooling.ts'
 import { lookForQuiet } from './time/quiet.ts'
+import { Trimmer } from './trimmer.ts'
 
 const BEAT_MS = 1000
 /** How often task rows are read while a task is changing hands or the end is awaited, and at other times. */
@@ -75,6 +76,15 @@ export class Upkeep {
     const purger = new Purger(this.#host.outlet)
     this.#chores.every(PURGE_MS, () => purger.purge(loop.tasks))
     this.#chores.every(DESTINATIONS_MS, () => this.#followDestinations())
+    const trimmer = new Trimmer(
+      this.#host.ledger,
+      deployment.stages.flatMap(({ sinks }) => sinks),
+    )
+    if (trimmer.hasLogs)
+      this.#chores.repeat(
+        () => trimmer.pauseMs,
+        () => trimmer.trim(),
+      )
     roster.onAssigned = () => {
       this.#beat()
       check.ring()

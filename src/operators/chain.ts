@@ -5,7 +5,7 @@ import { dedupe } from './dedupe.ts'
 import { filter } from './filter.ts'
 import { flatMapValues, mapPairs, mapValues, peek, selectKey } from './map.ts'
 import { regroup } from './regroup.ts'
-import { insert, upsert } from './sink.ts'
+import { customSink, insert, upsert } from './sink.ts'
 import { split } from './split.ts'
 import { suppress } from './suppress.ts'
 import { table } from './table.ts'
@@ -77,5 +77,7 @@ function operator(
       return upsert(step, context)
     case 'insert':
       return insert(step, context)
+    case 'sink':
+      return customSink(step, context)
   }
 }

@@ -1,7 +1,7 @@
 import { invalidTopology } from '../dsl/argument.ts'
 import type { InputRole, Node, Root, Source, StoreSpec, Topology } from '../dsl/graph.ts'
 import type { RepartitionStep, ToStep } from '../dsl/outputs.ts'
-import type { SinkStep } from '../dsl/sinks.ts'
+import { type SinkStep, targetOf } from '../dsl/sinks.ts'
 import type { Step } from '../dsl/step.ts'
 import { connectStages } from './links.ts'
 
@@ -53,6 +53,7 @@ export function splitStages(topology: Topology): Stage[] {
   }
   const stages = groupEntries(topology).map(stageOf)
   checkNames(stages, topology.retired)
+  checkDedupLogs(stages)
   connectStages(stages)
   return stages
 }
@@ -135,6 +136,20 @@ function checkNames(stages: Stage[], retired: string[]): void {
   const used = new Set([...written, ...inputs.flatMap(({ source }) => source?.topic ?? [])])
   const own = inputs.find(({ repartition, topic }) => repartition && used.has(topic))
   if (own) throw invalidTopology(`${own.topic} is a repartition topic, which only Millrace reads and writes`)
+}
+
+/** A record that reached two steps with one log would be its own duplicate at the second. */
+function checkDedupLogs(stages: Stage[]): void {
+  const uses = stages.flatMap((stage) =>
+    stage.sinks.filter(({ once }) => once).map((step) => ({ stage, step })),
+  )
+  for (const [name, sharing] of Map.groupBy(uses, ({ step }) => step.once!.name)) {
+    const targets = new Set(sharing.map(({ step }) => targetOf(step)))
+    if (targets.size === 1 && new Set(sharing.map(({ stage }) => stage)).size === sharing.length) continue
+    throw invalidTopology(
+      `the once name ${name} is used twice: give each step its own, unless they write one table from separate streams`,
+    )
+  }
 }
 
 function firstRepeat(names: string[]): string | undefined {

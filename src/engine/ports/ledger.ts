@@ -209,6 +209,8 @@ export interface Ledger {
   unpublished(): Promise<{ task: TaskId; seq: number }[]>
   /** A write that changes nothing. */
   probe(): Promise<void>
+  /** Deletes some entries of a dedup log that are older than `keepMs`, and says whether there may be more. */
+  trimOnce(name: string, keepMs: number): Promise<boolean>
 
   holds(): Promise<Hold[]>
   /** Keeps a flood for later workers, and for the operator to answer. */

@@ -26,6 +26,8 @@ export async function commit(
       pipeline.send({ text: transactionSettings(`${terms.lockMs}ms`, `${terms.statementMs}ms`) })
       sendFence(pipeline, application, batches)
       const tally = new Tally()
+      for (const [topic, counts] of batches.flatMap((batch) => Object.entries(batch.counts)))
+        tally.add(`source ${topic}`, counts)
       const rejected: DeadLetter[] = []
       await writeRows({ pipeline, application, terms, tally, rejected }, batches)
       if (rejected.length > 0) terms.vet(rejected)

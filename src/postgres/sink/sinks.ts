@@ -23,8 +23,8 @@ export class Sinks {
   async open(steps: SinkStep[]): Promise<Map<SinkStep, PostgresSink>> {
     const sinks = new Map<SinkStep, PostgresSink>()
     const tables = new Map<TableStep, Table>()
-    for (const step of steps as (SinkStep | CustomStep)[]) {
-      if (step.kind === 'sink') sinks.set(step as never, this.#customSink(step))
+    for (const step of steps) {
+      if (step.kind === 'sink') sinks.set(step, this.#customSink(step))
       else tables.set(step, await this.#read(step.table))
     }
     for (const [oid, sharing] of Map.groupBy(tables.keys(), (step) => tables.get(step)!.oid)) {

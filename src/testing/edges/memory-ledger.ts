@@ -1,4 +1,4 @@
-import type { SinkStep } from '../../dsl/sinks.ts'
+import { type SinkStep, targetOf } from '../../dsl/sinks.ts'
 import type { Clock } from '../../engine/ports/clock.ts'
 import {
   type Batch,
@@ -52,8 +52,9 @@ export class MemoryLedger implements Ledger {
   }
 
   async sinks(steps: SinkStep[]): Promise<Map<SinkStep, Sink>> {
-    for (const { table } of steps) if (!this.tables.has(table)) this.tables.set(table, new MemoryTable())
-    return new Map(steps.map((step) => [step, this.tables.get(step.table)!]))
+    for (const table of steps.map(targetOf))
+      if (!this.tables.has(table)) this.tables.set(table, new MemoryTable())
+    return new Map(steps.map((step) => [step, this.tables.get(targetOf(step))!]))
   }
 
   async rows(): Promise<TaskRow[]> {
@@ -87,6 +88,10 @@ export class MemoryLedger implements Ledger {
   }
 
   async probe(): Promise<void> {}
+
+  async trimOnce(): Promise<boolean> {
+    return false
+  }
 
   async unpublished(): Promise<{ task: TaskId; seq: number }[]> {
     return this.outbox.unpublished()

@@ -1,4 +1,5 @@
 import { Decimal } from '../../../src/formats/decimal.ts'
+import { Instant } from '../../../src/formats/instant.ts'
 
 const circular: unknown[] = []
 circular.push(circular)
@@ -164,6 +165,7 @@ export const EXAMPLES = {
         '2024-01-30t23:30:35,123897-0530',
       ],
       ['1970-01-01 06:59:59.999+07', new Date(-1), '1969-12-31T23:59:59.999Z'],
+      ['1970-01-01 06:59:59.999001+07', new Instant(-1, 1), '1969-12-31T23:59:59.999001Z'],
       ['10000-01-01 06:59:59.999999+07', '9999-12-31T23:59:59.999999Z'],
       ['0001-12-31 23:00:00+07 BC', '0001-01-01T00:00:00+08:00'],
       ['infinity', 'infinity'],
@@ -179,7 +181,7 @@ export const EXAMPLES = {
   },
   'timestamptz(0)': {
     stores: [['1970-01-01 07:00:01+07', new Date(1000)]],
-    refuses: [[/0 digits/, new Date(1), '2024-01-31T10:00:00.5Z']],
+    refuses: [[/0 digits/, new Date(1), new Instant(0, 1), '2024-01-31T10:00:00.5Z']],
   },
   interval: {
     inexact: true,
