@@ -152,6 +152,7 @@ test('an open transaction holds back what follows it, and the end', async () => 
     1,
     [{ start: 0, end: 1 }],
   ])
+  expect(await log.bounds(topic, true)).toEqual([{ start: 0, end: 3 }])
   await java([start])
   await eventually(() => expect(reading.values).toEqual(['before', 'after']))
 })
