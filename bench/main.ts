@@ -2,6 +2,8 @@ import { availableParallelism, cpus } from 'node:os'
 import { join } from 'node:path'
 import { run } from '../test/support/run.ts'
 import { javaHome, jdkVersion, postgresBin } from '../test/support/tools.ts'
+import { CHARGES } from './jobs/charges.ts'
+import { PRODUCT_COUNTS } from './jobs/product-counts.ts'
 import { type Options, readArguments } from './options.ts'
 import { batches } from './scenarios/batches.ts'
 import { burst } from './scenarios/burst.ts'
@@ -10,6 +12,7 @@ import { idle } from './scenarios/idle.ts'
 import { latency } from './scenarios/latency.ts'
 import { memory } from './scenarios/memory.ts'
 import { moves } from './scenarios/moves.ts'
+import { output } from './scenarios/output.ts'
 import { restore } from './scenarios/restore.ts'
 import { sink } from './scenarios/sink.ts'
 import { spool } from './scenarios/spool.ts'
@@ -18,6 +21,8 @@ import { throughput } from './scenarios/throughput.ts'
 const SCENARIOS: Record<string, (options: Options) => Promise<void>> = {
   throughput: (options) => throughput(options, 1),
   scaled: (options) => throughput(options, 2),
+  repartition: (options) => output(options, PRODUCT_COUNTS),
+  map: (options) => output(options, CHARGES),
   latency,
   memory,
   restore,
