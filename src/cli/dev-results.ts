@@ -7,7 +7,7 @@ import { explain } from '../postgres/server-error.ts'
 import type { Sql } from '../postgres/sql.ts'
 import { plain, print, textTable } from './output.ts'
 
-const SHOWN_ROWS = 20
+export const SHOWN_ROWS = 20
 const SHOWN_REASONS = 5
 
 /** Prints the first rows of each table that the topology writes. */

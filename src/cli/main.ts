@@ -57,7 +57,7 @@ command(
 const dev = command(
   program,
   'dev',
-  'Run a topology on files and an embedded Postgres, and show its tables',
+  'Run a topology on files and an embedded Postgres, and show its results',
   ENGINE_OPTIONS,
 )
   .option(
@@ -67,6 +67,11 @@ const dev = command(
   )
   .option('--key <[topic=]field>', "The field that is each record's key. May be repeated by topic", collect)
   .option('--query <sql>', 'Show only the result of this query, one JSON object per line')
+  .addOption(
+    new Option('--output <topic>', 'Show only the records of this topic, one JSON object per line').conflicts(
+      'query',
+    ),
+  )
   .action(async (module, options) => (await import('./commands/dev.ts')).dev(module, options))
 addFileOptions(dev)
 

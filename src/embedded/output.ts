@@ -13,14 +13,23 @@ export const DEFAULT_LIMITS: TopicLimits = {
   maxLeadMs: 3_600_000,
 }
 
+/** Those of a repartition topic, which takes any timestamp. */
+export const TIMELESS_LIMITS: TopicLimits = { ...DEFAULT_LIMITS, maxLeadMs: Infinity }
+
 /** Writes to the embedded log, and creates each topic when it is first asked for. */
 export class EmbeddedOutput implements OutputLog {
   readonly #log: EmbeddedLog
   readonly #partitionsOf: (topic: string) => number
+  readonly #limits: TopicLimits
   readonly #markers = new Map<TaskId, CommitId>()
   readonly #internal = new Set<string>()
 
-  constructor(log: EmbeddedLog, partitionsOf: (topic: string) => number) {
+  constructor(
+    log: EmbeddedLog,
+    partitionsOf: (topic: string) => number,
+    limits: TopicLimits = DEFAULT_LIMITS,
+  ) {
+    this.#limits = limits
     this.#log = log
     this.#partitionsOf = partitionsOf
   }
@@ -30,7 +39,7 @@ export class EmbeddedOutput implements OutputLog {
     return {
       name,
       partitions,
-      limits: this.#internal.has(name) ? { ...DEFAULT_LIMITS, maxLeadMs: Infinity } : DEFAULT_LIMITS,
+      limits: this.#internal.has(name) ? TIMELESS_LIMITS : this.#limits,
     }
   }
 

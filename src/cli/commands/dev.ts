@@ -3,7 +3,7 @@ import { constants, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { EmbeddedLog } from '../../embedded/log.ts'
 import { LoneGroup } from '../../embedded/lone-group.ts'
-import { EmbeddedOutput } from '../../embedded/output.ts'
+import { EmbeddedOutput, TIMELESS_LIMITS } from '../../embedded/output.ts'
 import { EmbeddedDatabase } from '../../embedded/pglite.ts'
 import { fileShelf } from '../../embedded/shelf.ts'
 import type { Logger } from '../../engine/ports/logger.ts'
@@ -17,18 +17,21 @@ import { Slot } from '../../state/lmdb/slot.ts'
 import { devInputs } from '../dev-inputs.ts'
 import { keepDeadLetters, loadInputs } from '../dev-load.ts'
 import { showDeadLetters, showQuery, showTables } from '../dev-results.ts'
+import { chosenTopic, showTopic, showTopics } from '../dev-topics.ts'
 import { loadTopology } from '../load-topology.ts'
 import { createLogger } from '../logger.ts'
 import { type EngineOptions, OUTBOX_OPTIONS } from '../options.ts'
 import { defaultPressure } from '../pressure-settings.ts'
 import { engineSettings } from '../settings.ts'
 
-type DevOptions = EngineOptions & FileOptions & { input?: string[]; key?: string[]; query?: string }
+type DevOptions = EngineOptions &
+  FileOptions & { input?: string[]; key?: string[]; query?: string; output?: string }
 
 /** Runs the real engine on files and an empty database. Nothing is kept afterwards. */
 export async function dev(module: string, options: DevOptions): Promise<void> {
   const topology = await loadTopology(module)
   const inputs = devInputs(topology, options.input ?? [], options.key ?? [])
+  const chosen = options.output === undefined ? undefined : chosenTopic(topology, options.output)
   const logger = withoutDlqAdvice(await createLogger(options.logLevel, topology.id))
   const folder = mkdtempSync(join(tmpdir(), 'millrace-dev-'))
   process.once('exit', () => rmSync(folder, { recursive: true, force: true }))
@@ -43,21 +46,23 @@ export async function dev(module: string, options: DevOptions): Promise<void> {
   const disks = new Slot(folder, topology.id, logger)
   const outlet = new Outbox({
     store: new PostgresOutbox(topology.id, database),
-    log: new EmbeddedOutput(log, () => 1),
+    // Ending time closes windows that end in the future.
+    log: new EmbeddedOutput(log, () => 1, TIMELESS_LIMITS),
     clock: systemClock,
     limitBytes: OUTBOX_OPTIONS.outboxLimit.parse(OUTBOX_OPTIONS.outboxLimit.default),
   })
   const edges = { log, outlet, group: new LoneGroup(), ledger, disks, clock: systemClock, logger }
   // Nothing is kept, so a flood of dead letters does no harm, and their reasons say more than a halt.
   const pressure = { ...defaultPressure(), floodCount: Infinity }
-  await new Worker(
-    topology,
-    edges,
-    engineSettings(options, pressure, { untilCaughtUp: true, failFast: true }),
-  ).run()
+  await new Worker(topology, edges, {
+    ...engineSettings(options, pressure, { untilCaughtUp: true, failFast: true }),
+    endsTime: true,
+  }).run()
 
   await keepDeadLetters(database, topology.id, refused)
-  await (options.query === undefined ? showTables(database, topology) : showQuery(database, options.query))
+  if (chosen !== undefined) await showTopic(log, chosen)
+  else if (options.query !== undefined) await showQuery(database, options.query)
+  else await showTables(database, topology).then(() => showTopics(log, topology))
   await showDeadLetters(database, topology.id)
 }
 

@@ -1,0 +1,37 @@
+import { afterEach, expect, test } from 'vitest'
+import { endCommands, millrace } from '../support/millrace.ts'
+import { moduleOf, project } from './project.ts'
+
+afterEach(endCommands)
+
+function dev(...flags) {
+  const cwd = project({
+    'app.ts': moduleOf(`
+      t.setup('create table sizes (size text primary key, shops bigint)')
+      const counts = t.stream('orders', { value: json() }).groupBy('by-shop', (order) => order.shop).count('orders')
+      counts.toStream().to('shop-orders', { value: json() })
+      counts.groupBy('by-size', String).count('shops').upsert('sizes', { key: 'size', row: (shops) => ({ shops }) })`),
+    'orders.jsonl': Array.from({ length: 25 }, (_, index) => `{"shop":"s${index % 2}"}\n`).join(''),
+  })
+  return millrace(['dev', 'app.ts', '--input', 'orders=orders.jsonl', ...flags], { cwd })
+}
+
+test('records go through repartitions, and output topics are shown after the tables', async () => {
+  const { code, stdout } = await dev()
+  expect(code).toBe(0)
+  expect(stdout).toMatch(/│ +11 │ +0 │\n│ +12 │ +1 │\n│ +13 │ +1 │/)
+  expect(stdout).toMatch(/topic shop-orders: 25 records, of which these are the first 20.*│ s1 +│ +10 │/s)
+})
+
+test('--output prints all of one topic', async () => {
+  const { stdout } = await dev('--output', 'shop-orders')
+  const records = stdout.trimEnd().split('\n').map(JSON.parse)
+  expect(records).toHaveLength(25)
+  expect(records.at(-1)).toEqual({ key: 's0', value: 13, time: expect.any(Number) })
+})
+
+test('--output refuses a topic that is not written', async () => {
+  const { code, stderr } = await dev('--output', 'orders')
+  expect(code).toBe(1)
+  expect(stderr).toContain('must be a topic that the topology writes: shop-orders')
+})
