@@ -47,3 +47,38 @@ test('a Debezium tombstone is passed over, and a truncate halts until it may be 
   expect(await app.rows('select op from log order by seq')).toEqual([['delete'], ['create']])
   expect(await app.deadLetters()).toMatchObject([{ offset: 2 }])
 })
+
+test("each of Debezium's logical types reaches its column exactly, from a snapshot", async () => {
+  const columns = [
+    [
+      'timestamptz',
+      'time.ZonedTimestamp',
+      '2024-03-01T17:00:35.123897+07:00',
+      '2024-03-01 10:00:35.123897+00',
+    ],
+    ['timestamptz', 'time.ZonedTimestamp', 'infinity', 'infinity'],
+    ['timestamp', 'time.MicroTimestamp', 1709287235123897, '2024-03-01 10:00:35.123897'],
+    ['date', 'time.Date', -1, '1969-12-31'],
+    ['time', 'time.MicroTime', 86_400_000_000, '24:00:00'],
+    ['interval', 'time.MicroDuration', -90_500_001, '-00:01:30.500001'],
+    ['numeric', 'data.VariableScaleDecimal', { scale: 2, value: '/2o=' }, '-1.5'],
+    ['jsonb', 'data.Json', '[9007199254740993]', '[9007199254740993]'],
+  ]
+  const declared = columns.map(([type], i) => `c${i} ${type}`)
+  const app = await application(`create table copy (id int primary key, version bigint, ${declared})`)
+  const fields = columns.map(([, name], i) => ({ field: `c${i}`, name: `io.debezium.${name}` }))
+  const after = { id: 1, ...Object.fromEntries(columns.map(([, , value], i) => [`c${i}`, value])) }
+  const payload = { op: 'r', after, source: { connector: 'postgresql', lsn: 7 } }
+  await app.send([record('k', { schema: { type: 'struct', fields: [{ field: 'after', fields }] }, payload })])
+  await app.drain((t) =>
+    t.stream(app.topic, { value: debezium() }).upsert('copy', {
+      key: ['id'],
+      row: (change) => ({ ...change.row, version: change.position }),
+      version: 'version',
+      deleted: (change) => change.deleted,
+    }),
+  )
+  expect(await app.deadLetters()).toEqual([])
+  const stored = await app.rows(`select ${columns.map((_, i) => `c${i}::text`)} from copy`)
+  expect(stored).toEqual([columns.map((column) => column[3])])
+})
