@@ -137,12 +137,16 @@ export class ValueCodec {
 
   #encodeNumber(value: number): Span {
     const { view } = scalar
-    const isSmall = (value | 0) === value
     view.setUint8(0, this.#firstByte(MAPS))
-    view.setUint8(1, isSmall ? INT32 : FLOAT64)
-    if (isSmall) view.setInt32(2, value)
-    else view.setFloat64(2, value)
-    scalar.end = isSmall ? 6 : 10
+    if ((value | 0) === value) {
+      view.setUint8(1, INT32)
+      view.setInt32(2, value)
+      scalar.end = 6
+    } else {
+      view.setUint8(1, FLOAT64)
+      view.setFloat64(2, value)
+      scalar.end = 10
+    }
     return scalar
   }
 
@@ -150,12 +154,13 @@ export class ValueCodec {
     const isPlain = checkValue(value)
     const names = this.#wantsLayout() && NumberLayout.namesOf(value)
     if (names) this.#adopt(new NumberLayout(this.#firstByte(NUMBERS), names))
+    const firstByte = this.#firstByte(isPlain ? MAPS : RECORDS)
     const bytes = (isPlain ? asMaps : asRecords).pack(value, INTO_SCRATCH) as Buffer & {
       start: number
       end: number
     }
     encoded.set(bytes, bytes.start, bytes.end)
-    encoded.view.setUint8(bytes.start, this.#firstByte(isPlain ? MAPS : RECORDS))
+    encoded.view.setUint8(bytes.start, firstByte)
     return encoded
   }
 

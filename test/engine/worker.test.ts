@@ -28,6 +28,19 @@ test.each([
   expect([worker.process.timers.size, servers.coordinator.members.size]).toEqual([0, 0])
 })
 
+test('a task that starts behind commits its first batch early, and lets the next ones grow', async () => {
+  const { make, world, produce, until, committed } = rig()
+  world.weather.workMs = 0.2
+  for (let i = 0; i < 200; i++) produce(100)
+  make({ commitAgeMs: 60_000, batchBytes: 2 ** 30 }).run()
+
+  await until(() => committed() > 0)
+  const first = committed()
+  await until(() => committed() > first)
+  expect(first).toBeLessThan(12_000)
+  expect(committed()).toBeGreaterThan(17_000)
+})
+
 test('trouble with a table at the start is thrown, before the plan is touched', async () => {
   const { make, world, until, database } = rig()
   world.begin('table trouble', 60_000)
