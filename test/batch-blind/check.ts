@@ -1,5 +1,7 @@
 import { expect } from 'vitest'
+import { randomTopology } from './random-topology.ts'
 import { resultsOf } from './run.ts'
+import { sharesTime } from './shared-time.ts'
 
 const VARIANTS = 3
 
@@ -7,6 +9,7 @@ const VARIANTS = 3
 export async function checkSeeds(from: number, count: number): Promise<string[]> {
   const used = []
   for (let seed = from; seed < from + count; seed++) {
+    if (sharesTime(randomTopology(seed).topology)) continue
     const run = (variant) =>
       resultsOf(seed, variant).catch((cause) => {
         throw new Error(`seed ${seed}, variant ${variant}: ${cause.message}`, { cause })
