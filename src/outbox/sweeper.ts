@@ -1,3 +1,4 @@
+import { Alarm } from '../engine/alarm.ts'
 import type { Clock } from '../engine/ports/clock.ts'
 import type { OutboxStore, Stretch } from './ports.ts'
 
@@ -7,12 +8,12 @@ const GATHER_MS = 25
 /** Removes published output from the ledger, for all of a worker's tasks in one statement. */
 export class Sweeper {
   readonly #store: OutboxStore
-  readonly #clock: Clock
+  readonly #alarm: Alarm
   #next: { asked: (() => Stretch)[]; done: Promise<Stretch[]> } | undefined
 
   constructor(store: OutboxStore, clock: Clock) {
     this.#store = store
-    this.#clock = clock
+    this.#alarm = new Alarm(clock)
   }
 
   /** Asks for the stretch at the last moment, and resolves to it once it is removed. */
@@ -22,8 +23,13 @@ export class Sweeper {
     return (await this.#next.done)[index]!
   }
 
+  /** Waits for no more stretches. */
+  hurry(): void {
+    if (this.#next) this.#alarm.ring()
+  }
+
   async #sweep(): Promise<Stretch[]> {
-    await new Promise<void>((resolve) => this.#clock.after(GATHER_MS, resolve))
+    await this.#alarm.sleep(GATHER_MS)
     const stretches = this.#next!.asked.map((stretch) => stretch())
     this.#next = undefined
     await this.#store.remove(stretches)

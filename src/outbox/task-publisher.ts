@@ -39,7 +39,8 @@ export class TaskPublisher implements Publisher {
   readonly #events: PublisherEvents
   readonly #host: PublisherHost
   readonly #backlog = new Backlog()
-  readonly #alarm: Alarm
+  /** For the wait for output, and for the pauses after a failure to publish and to remove. */
+  readonly #alarms: Record<'idle' | 'publish' | 'sweep', Alarm>
   /** Sequence numbers: where this publisher began, the last confirmed commit, and the last that may have been sent. */
   readonly #first: number
   #confirmed: number
@@ -55,7 +56,11 @@ export class TaskPublisher implements Publisher {
     this.#task = task
     this.#events = events
     this.#host = host
-    this.#alarm = new Alarm(host.clock)
+    this.#alarms = {
+      idle: new Alarm(host.clock),
+      publish: new Alarm(host.clock),
+      sweep: new Alarm(host.clock),
+    }
     this.#first = this.#confirmed = this.#tried = sequenceOf(commit)
     void this.#run()
   }
@@ -63,14 +68,15 @@ export class TaskPublisher implements Publisher {
   confirmed(commit: CommitId, output: Output): void {
     this.#confirmed = sequenceOf(commit)
     this.#backlog.add(commit, output)
-    this.#alarm.ring()
+    this.#alarms.idle.ring()
     this.update()
   }
 
   close(): void {
     if (this.#isClosed) return
     this.#isClosed = true
-    this.#alarm.ring()
+    for (const alarm of Object.values(this.#alarms)) alarm.ring()
+    this.#host.sweeper.hurry()
     this.#host.closed(this)
   }
 
@@ -95,7 +101,7 @@ export class TaskPublisher implements Publisher {
         await this.#resume(producer)
         while (!this.#isClosed) await this.#publishNext(producer)
       } catch (error) {
-        await this.#backOff(error, ++this.#failures)
+        await this.#backOff(error, ++this.#failures, this.#alarms.publish)
       } finally {
         producer?.close()
       }
@@ -145,7 +151,7 @@ export class TaskPublisher implements Publisher {
   async #rest(producer: Producer): Promise<void> {
     const { clock } = this.#host
     const renewAt = clock.now() + RENEW_MS
-    await this.#alarm.sleep(RENEW_MS)
+    await this.#alarms.idle.sleep(RENEW_MS)
     if (!this.#isClosed && clock.now() >= renewAt - 1) await producer.publish([], this.#marker)
   }
 
@@ -180,19 +186,17 @@ export class TaskPublisher implements Publisher {
         failures = 0
         this.update()
       } catch (error) {
-        await this.#backOff(error, ++failures)
+        await this.#backOff(error, ++failures, this.#alarms.sweep)
       }
     }
     this.#isSweeping = false
   }
 
-  async #backOff(error: unknown, failures: number): Promise<void> {
+  async #backOff(error: unknown, failures: number, alarm: Alarm): Promise<void> {
     if (this.#isClosed) return
     const isFinal = error instanceof Halt || error instanceof Fenced
     if (isFinal) this.close()
     if (!(error instanceof Unreachable) || failures > QUIET_FAILURES) this.#events.failed(error)
-    if (isFinal) return
-    const { clock } = this.#host
-    await new Promise<void>((resolve) => clock.after(backoffMs(failures, clock.random()), resolve))
+    await alarm.sleep(backoffMs(failures, this.#host.clock.random()))
   }
 }
