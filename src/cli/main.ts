@@ -1,14 +1,14 @@
 import { createRequire } from 'node:module'
 import { Command, Option } from 'commander'
-import { addOptions } from './add-options.ts'
+import { addDlqCommands } from './dlq/commands.ts'
 import { exit, exitWith } from './exit.ts'
 import { addFileOptions } from './file-options.ts'
+import { moduleCommand } from './module-command.ts'
 import { count } from './option-values.ts'
 import {
   ENGINE_OPTIONS,
   GROUP_OPTIONS,
   KAFKA_OPTIONS,
-  type OptionSpec,
   OUTBOX_OPTIONS,
   POSTGRES_OPTIONS,
   SPOOL_KEY_OPTIONS,
@@ -25,20 +25,7 @@ const program = new Command('millrace')
   .version(version)
   .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, 'millrace:')) })
 
-function command(
-  parent: Command,
-  name: string,
-  about: string,
-  ...options: Record<string, OptionSpec>[]
-): Command {
-  const added = parent
-    .command(name)
-    .description(about)
-    .argument('<module>', 'the file that exports the topology')
-  return addOptions(added, ...options)
-}
-
-command(
+moduleCommand(
   program,
   'run',
   'Run a topology on Kafka and Postgres',
@@ -54,7 +41,7 @@ command(
   .hook('preAction', tuneMalloc)
   .action(async (module, options) => (await import('./commands/run.ts')).run(module, options))
 
-const dev = command(
+const dev = moduleCommand(
   program,
   'dev',
   'Run a topology on files and an embedded Postgres, and show its results',
@@ -75,14 +62,9 @@ const dev = command(
   .action(async (module, options) => (await import('./commands/dev.ts')).dev(module, options))
 addFileOptions(dev)
 
-const dlq = program.command('dlq').description('Work with dead letters')
-command(dlq, 'list', 'List the dead letters, oldest first', POSTGRES_OPTIONS)
-  .option('--json', 'One JSON object per line, with the bytes of each record', false)
-  .action(async (module, options) =>
-    (await import('./commands/dlq-list.ts')).listDeadLetters(module, options),
-  )
+addDlqCommands(program)
 
-command(
+moduleCommand(
   program,
   'migrate',
   "Create or upgrade Millrace's tables, and run the topology's setup",
@@ -91,7 +73,7 @@ command(
   .option('--print', 'Print the SQL in place of running it', false)
   .action(async (module, options) => (await import('./commands/migrate.ts')).migrateSchema(module, options))
 
-command(
+moduleCommand(
   program,
   'accept',
   'Go on after a topic lost records, was created anew or grew, or after output is in doubt',
@@ -111,7 +93,7 @@ command(
     return (await import('./commands/accept.ts')).accept(module, options)
   })
 
-command(
+moduleCommand(
   program,
   'spool',
   "List the workers' spools, and check them",
@@ -123,7 +105,7 @@ command(
   .action(async (module, options) => (await import('./commands/spool.ts')).listSpools(module, options))
 
 function scoped(name: string, about: string): Command {
-  return command(program, name, about, POSTGRES_OPTIONS)
+  return moduleCommand(program, name, about, POSTGRES_OPTIONS)
     .option('--topic <name>', 'Only this topic')
     .option('--partition <number>', 'Only this partition of it', count(2 ** 31 - 1, 0))
 }

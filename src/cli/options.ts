@@ -111,6 +111,12 @@ export const GROUP_OPTIONS = {
     default: '5m',
     about: 'How long one callback may run before its worker loses its tasks',
   },
+  deadLetterKeep: {
+    variable: 'MILLRACE_DEAD_LETTER_KEEP',
+    value: 'duration',
+    parse: duration('1s', '36500d'),
+    about: 'Deletes dead letters of this age. Without it, they stay until they are replayed or discarded',
+  },
 } satisfies Record<string, OptionSpec>
 
 export const SPOOL_KEY_OPTIONS = {

@@ -2,7 +2,15 @@ import { Halt, Unreachable } from '../error.ts'
 import { LATE } from '../operators/context.ts'
 import { type EarlierFlood, FloodGuard, type Stretch } from '../pressure/flood-guard.ts'
 import type { PressureSettings } from '../pressure/settings.ts'
-import { CatalogChanged, type DeadLetter, Fenced, Flood, RowRejected, RowsFailed } from './ports/ledger.ts'
+import {
+  CatalogChanged,
+  type DeadLetter,
+  Fenced,
+  Flood,
+  ReplayWithdrawn,
+  RowRejected,
+  RowsFailed,
+} from './ports/ledger.ts'
 
 /** One rejected row foretells more, so tracing goes on for this many records after it. */
 const TRACED_RECORDS = 50_000
@@ -10,7 +18,7 @@ const NONE: ReadonlySet<number> = new Set()
 
 /** Whether a failure is mended by starting again at once. */
 export function isRoutine(error: unknown): boolean {
-  return error instanceof Fenced || error instanceof RowRejected || error instanceof CatalogChanged
+  return [Fenced, RowRejected, CatalogChanged, ReplayWithdrawn].some((type) => error instanceof type)
 }
 
 /** Whether a failure may be one task's own, and may come again. */
@@ -39,7 +47,7 @@ export class Caution {
 
   /** Throws `Flood` unless a batch may be committed with these dead letters. */
   vet(stretch: Stretch, deadLetters: DeadLetter[]): void {
-    const last = deadLetters.findLast(({ code }) => code !== LATE)
+    const last = deadLetters.findLast(isFault)
     if (last === undefined) return
     const earlier = this.#earlierFlood(last.topicId)
     if (!this.#floods.refuses(stretch, indexesOf(deadLetters), earlier)) return
@@ -70,8 +78,12 @@ export class Caution {
   }
 }
 
-/** One record may have several rows rejected. Late records say nothing of the code, so they do not count. */
+/** A late record says nothing of the code, and a replay is no news. */
+function isFault({ code, replayOf }: DeadLetter): boolean {
+  return code !== LATE && replayOf === undefined
+}
+
+/** One record may have several rows rejected. */
 function indexesOf(deadLetters: DeadLetter[]): number[] {
-  const faulty = deadLetters.filter(({ code }) => code !== LATE)
-  return [...new Set(faulty.map(({ index = 0 }) => index))].sort((a, b) => a - b)
+  return [...new Set(deadLetters.filter(isFault).map(({ index = 0 }) => index))].sort((a, b) => a - b)
 }

@@ -1,11 +1,12 @@
 import type { Node } from '../dsl/graph.ts'
 import { Halt } from '../error.ts'
+import { namesOf } from '../plan/stages.ts'
 import type { TaskId } from '../plan/task-id.ts'
 import { sequenceOf } from '../state/commit-id.ts'
 import { type Deployment, measureTopic, tasksOf } from './deployment.ts'
 import type { Edges } from './edges.ts'
 import type { Loop } from './loop.ts'
-import type { TaskRow } from './ports/ledger.ts'
+import type { Hold, TaskRow } from './ports/ledger.ts'
 import type { Roster } from './roster.ts'
 import type { EngineSettings } from './settings.ts'
 
@@ -55,6 +56,7 @@ export class Goal {
     if (outcome === undefined || outcome.halt) return outcome
     const tasks = new Set(this.#deployment.stages.flatMap(({ plan }) => tasksOf(plan)))
     const rows: Rows = new Map(list.filter(({ task }) => tasks.has(task)).map((row) => [row.task, row]))
+    if (this.#read === undefined && (await this.#awaitsReplays())) return undefined
     this.#read ??= rows
     if (this.#worked === undefined) {
       const isDone = (row: TaskRow): boolean => hasDoneWork(row, this.#read!.get(row.task))
@@ -69,6 +71,16 @@ export class Goal {
       if ((await ledger.unpublished()).some(isAwaited)) return undefined
     }
     return (await this.#beginRound()) || this.#endTime() ? undefined : outcome
+  }
+
+  async #awaitsReplays(): Promise<boolean> {
+    const { ledger, loop } = this.#host
+    const isOurs = ({ topic, partition }: Hold): boolean =>
+      this.#deployment.stages.some(
+        (stage) => namesOf(stage).includes(topic!) && partition! < stage.plan.partitions,
+      )
+    if ((await ledger.holds()).some((hold) => hold.kind === 'replay' && isOurs(hold))) return true
+    return loop.tasks.some((task) => task.isReplaying)
   }
 
   /** Returns whether there was one left. */

@@ -1,33 +1,39 @@
 import type { EarlierFlood } from '../pressure/flood-guard.ts'
 import type { Hold } from './ports/ledger.ts'
 
-/** The pauses and floods that the ledger last showed. */
+/** The pauses, requests for replays and floods that the ledger last showed. */
 export class Holds {
   #pauses: Hold[] = []
+  #replays: Hold[] = []
   #floods = new Map<string, Hold>()
   #text = '[]'
 
-  /** Returns whether anything has changed. */
+  /** Returns whether tasks must look at them again. */
   update(holds: Hold[]): boolean {
     const text = JSON.stringify(holds)
-    if (text === this.#text) return false
+    if (text === this.#text) return this.#replays.length > 0
     this.#text = text
-    const { pauses = [], floods = [] } = Object.groupBy(holds, ({ kind }) =>
-      kind === 'pause' ? 'pauses' : 'floods',
-    )
-    this.#pauses = pauses
+    const { pause = [], replay = [], flood: floods = [] } = Object.groupBy(holds, ({ kind }) => kind)
+    this.#pauses = pause
+    this.#replays = replay
     this.#floods = new Map(floods.map((hold) => [`${hold.topicId}/${hold.partition}`, hold]))
     return true
   }
 
-  isPaused(topic: string, partition: number): boolean {
-    return this.#pauses.some(
-      (hold) => (hold.topic ?? topic) === topic && (hold.partition ?? partition) === partition,
-    )
+  isPaused(topics: string[], partition: number): boolean {
+    return this.#pauses.some((hold) => covers(hold, topics, partition))
+  }
+
+  hasReplays(topics: string[], partition: number): boolean {
+    return this.#replays.some((hold) => covers(hold, topics, partition))
   }
 
   flood(topicId: string, partition: number): EarlierFlood | undefined {
     const hold = this.#floods.get(`${topicId}/${partition}`)
     return hold && { offset: hold.offset!, isWaived: hold.isWaived }
   }
+}
+
+function covers(hold: Hold, topics: string[], partition: number): boolean {
+  return (hold.topic === null || topics.includes(hold.topic)) && (hold.partition ?? partition) === partition
 }

@@ -1,14 +1,11 @@
 import type { SinkStep } from '../dsl/sinks.ts'
 import type { Cache } from '../state/cache.ts'
-import type { Batch, DeadLetter } from './ports/ledger.ts'
+import type { Batch, Cause, DeadLetter, Replayed } from './ports/ledger.ts'
 import type { OutputBuffer } from './ports/output.ts'
 import type { RowBuffer, Sink, SourceRecord } from './ports/sink.ts'
 
 /** The heap that a kept record takes beside its bytes. */
 const RECORD_BYTES = 512
-
-/** Why a unit is a dead letter. */
-export type Cause = Pick<DeadLetter, 'step' | 'code' | 'reason'>
 
 /** What a task has done since its last seal. The running unit's part is kept or undone as a whole. */
 export class OpenBatch {
@@ -20,6 +17,7 @@ export class OpenBatch {
   readonly #bufferOf: Map<Sink, RowBuffer>
   readonly #buffers: RowBuffer[]
   #deadLetters: DeadLetter[] = []
+  #replayed: Replayed[] = []
   #keptBytes = 0
 
   constructor(cache: Cache, sinks: Map<SinkStep, Sink>, output: OutputBuffer | undefined) {
@@ -63,20 +61,26 @@ export class OpenBatch {
     this.#deadLetters.push({ ...this.#place(origin), ...cause })
   }
 
+  addReplayed(replayed: Replayed): void {
+    this.#replayed.push(replayed)
+  }
+
   /** Gets a full batch ready to be sealed, while the one before it commits. Returns whether that took any work. */
   presort(): boolean {
     return this.#cache.presort() || this.#buffers.some((buffer) => buffer.presort())
   }
 
-  drain(): Pick<Batch, 'records' | 'rows' | 'deadLetters' | 'output'> {
+  drain(): Pick<Batch, 'records' | 'rows' | 'deadLetters' | 'replayed' | 'output'> {
     const rows = new Map([...this.#bufferOf].map(([sink, buffer]) => [sink, buffer.drain()]))
     const drained = {
       records: this.records,
       rows,
       deadLetters: this.#deadLetters,
+      replayed: this.#replayed,
       output: this.output?.drain(),
     }
     this.#deadLetters = []
+    this.#replayed = []
     this.records = this.#keptBytes = 0
     return drained
   }

@@ -5,7 +5,7 @@ import type { SourceRecord } from './ports/sink.ts'
 /** The offset of a unit that an agenda fired. Its value is the item, encoded as state is. */
 export const NO_OFFSET = -1
 /** The header in which such a unit names its agenda. */
-export const AGENDA_HEADER = 'millrace.agenda'
+const AGENDA_HEADER = 'millrace.agenda'
 
 const items = new ValueCodec()
 
@@ -25,7 +25,12 @@ export function itemOrigin(
   agenda: string,
   item: unknown,
 ): SourceRecord {
-  const { bytes, start, end } = items.encode(item)
   const headers = [{ key: AGENDA_HEADER, value: Buffer.from(agenda) }]
-  return { ...at, offset: NO_OFFSET, key: null, value: Buffer.from(bytes.subarray(start, end)), headers }
+  return { ...at, offset: NO_OFFSET, key: null, value: items.toBuffer(item), headers }
+}
+
+/** The inverse of `itemOrigin`. */
+export function agendaItemOf({ headers, value }: SourceRecord): { name: string | undefined; item: unknown } {
+  const name = headers.find(({ key }) => key === AGENDA_HEADER)?.value?.toString()
+  return { name, item: value && items.fromBuffer(value) }
 }

@@ -1,15 +1,16 @@
 import { Halt, MillraceError, messageOf, Trouble } from '../error.ts'
 import type { Agenda } from '../operators/agenda.ts'
 import { chainIn } from '../operators/chain.ts'
-import { LATE } from '../operators/context.ts'
-import type { Cache } from '../state/cache.ts'
+import { type Forward, LATE } from '../operators/context.ts'
 import type { OpenBatch } from './open-batch.ts'
 import { itemOrigin, NO_OFFSET, recordOrigin } from './origin.ts'
-import type { Batch, TaskRow } from './ports/ledger.ts'
+import type { Batch, Replay, TaskRow } from './ports/ledger.ts'
 import type { SourceRecord } from './ports/sink.ts'
 import type { Head, Outcomes } from './read/head.ts'
 import type { Inputs } from './read/inputs.ts'
 import { RecordMeta } from './record-meta.ts'
+import { Branches } from './replay/branches.ts'
+import { Replayer } from './replay/replayer.ts'
 import { TaskContext, type TaskParts } from './task-context.ts'
 import type { EventTime } from './time/event-time.ts'
 import type { Timetable } from './time/timetable.ts'
@@ -17,34 +18,37 @@ import { Announcer, isAnnounced } from './write/announcer.ts'
 
 /** Runs a task's units one after another: each record, and each item of an agenda when it is due. */
 export class Processor {
-  /** Whether rows keep their origin. It changes only between batches. */
-  traced = false
   /** There is none for a stage that only reacts to records. */
   readonly timetable: Timetable | undefined
   readonly #context: TaskContext
   readonly #inputs: Inputs
   readonly #batch: OpenBatch
-  readonly #cache: Cache
   readonly #time: EventTime
   readonly #announcer: Announcer | undefined
+  readonly #replayer: Replayer
+  /** The next is last. */
+  readonly #replays: Replay[]
   /** Where the dead letters of agendas are filed. */
   readonly #home: Pick<SourceRecord, 'topic' | 'topicId' | 'partition'>
 
-  constructor(parts: TaskParts, inputs: Inputs, cache: Cache) {
+  constructor(parts: TaskParts, inputs: Inputs, replays: Replay[]) {
     const { stage, timetable, time } = parts
     const context = new TaskContext(parts)
     this.#context = context
     this.#inputs = inputs
     this.#batch = parts.batch
-    this.#cache = cache
     this.#time = time
-    const chain = chainIn(context)
+    const branches = new Branches(stage, context)
+    const chain = chainIn(context, branches.watch)
     for (const head of inputs.heads) head.forward = chain(head.of.next)
     if (stage.root) chain(stage.root.next)
     const { name, id } = inputs.heads[0]?.request.topic ?? { name: stage.name, id: '' }
     this.#home = { topic: name, topicId: id, partition: context.partition }
     if (stage.links.some(isAnnounced))
       this.#announcer = new Announcer(stage.links, context.outbound, timetable, inputs)
+    const run = (head: Head, forward: Forward): void => this.#run(head, forward)
+    this.#replayer = new Replayer({ heads: inputs.heads, agendas: timetable.agendas, branches, time, run })
+    this.#replays = replays.toReversed()
     const hasSchedule = timetable.agendas.length + timetable.backlogs.length + time.upstreams.size > 0
     if (stage.usesTime || hasSchedule) this.timetable = timetable
   }
@@ -54,12 +58,22 @@ export class Processor {
     return this.#announcer?.hasNews ?? false
   }
 
+  get hasReplays(): boolean {
+    return this.#replays.length > 0
+  }
+
+  /** Only between batches. A replayed row is always traced, so that it keeps its place among dead letters. */
+  set traced(traced: boolean) {
+    this.#context.traced = traced || this.hasReplays
+  }
+
   set now(now: number) {
     this.#context.now = Math.floor(now)
   }
 
   /** Does the next thing, and returns whether there was one. Throws only `Trouble` and `Halt`, and keeps nothing then. */
   advance(): boolean {
+    if (this.hasReplays) return this.#replay()
     const { timetable } = this
     if (timetable !== undefined) {
       const agenda = timetable.due(this.#context.now)
@@ -83,28 +97,46 @@ export class Processor {
   }
 
   #process(head: Head): void {
-    const context = this.#context
-    const time = this.#time
-    const record = head.record!
     let outcome: keyof Outcomes = 'dead'
     try {
-      if (head.failure !== undefined) {
-        context.step = head.failure.step
-        throw head.failure.error
-      }
-      const seen = Math.max(time.reached, head.of.source === undefined ? head.seen : time.own)
-      const meta = new RecordMeta(head.of.topic, context.partition, head.time, seen, record)
-      if (head.value !== undefined) head.forward(head.value, head.key, meta)
+      this.#run(head, head.forward)
       outcome = this.#outcome()
     } catch (error) {
       head.reload()
       this.#undo(error)
     }
-    if (head.movesTime && outcome !== 'dead') time.saw(head.time, context.now)
-    this.#keep(this.#needsOrigin() ? recordOrigin(head.request, record) : undefined)
+    this.#keep(this.#needsOrigin() ? recordOrigin(head.request, head.record!) : undefined)
     head.outcomes[outcome]++
     head.quota--
     head.pass()
+  }
+
+  #run(head: Head, forward: Forward): void {
+    const context = this.#context
+    const time = this.#time
+    if (head.failure !== undefined) {
+      context.step = head.failure.step
+      throw head.failure.error
+    }
+    const seen = Math.max(time.reached, head.of.source === undefined ? head.seen : time.own)
+    const meta = new RecordMeta(head.of.topic, context.partition, head.time, seen, head.record!)
+    if (head.value !== undefined) forward(head.value, head.key, meta)
+    if (head.movesTime) time.saw(head.time, context.now)
+  }
+
+  /** One that throws again keeps its dead letter. A step that refuses it makes a new one. */
+  #replay(): true {
+    const letter = this.#replays.at(-1)!
+    const { id, firstId, topic, topicId, partition, offset, timestamp, key, value, headers } = letter
+    try {
+      this.#batch.addReplayed({ id, obstacle: this.#replayer.replay(letter) })
+    } catch (error) {
+      this.#undo(error)
+      this.#batch.addReplayed({ id, failure: this.#context.refusals.pop() })
+    }
+    this.#keep({ topic, topicId, partition, offset, timestamp, key, value, headers, replayOf: firstId })
+    this.#replays.pop()
+    return true
   }
 
   #fire(agenda: Agenda): true {
@@ -125,7 +157,7 @@ export class Processor {
       itemOrigin({ ...this.#home, timestamp }, agenda.name, item)
     let item = agenda.take()
     // A callback may change the item.
-    let origin = this.traced ? originOf(item) : undefined
+    let origin = this.#context.traced ? originOf(item) : undefined
     try {
       context.step = agenda.name
       agenda.fire(item, trace)
@@ -139,13 +171,13 @@ export class Processor {
   }
 
   #needsOrigin(): boolean {
-    return this.traced || this.#context.refusals.length > 0
+    return this.#context.traced || this.#context.refusals.length > 0
   }
 
   #outcome(): keyof Outcomes {
-    const { refusals, hasEmitted } = this.#context
+    const { refusals, effects } = this.#context
     if (refusals.length > 0) return refusals.every(({ code }) => code === LATE) ? 'late' : 'dead'
-    return hasEmitted || this.#cache.hasWrites ? 'processed' : 'filtered'
+    return effects > 0 ? 'processed' : 'filtered'
   }
 
   /** Leaves only a dead letter of the unit. `Trouble` and `Halt` leave nothing, and are thrown on. */
@@ -153,7 +185,7 @@ export class Processor {
     const context = this.#context
     this.#batch.undo()
     context.refusals.length = 0
-    context.hasEmitted = false
+    context.nextUnit()
     if (error instanceof Trouble || error instanceof Halt) throw error
     context.refuse({
       code: error instanceof MillraceError ? error.code : 'CALLBACK_THREW',
@@ -165,7 +197,7 @@ export class Processor {
     const context = this.#context
     if (origin !== undefined)
       for (const cause of context.refusals.splice(0)) this.#batch.addDeadLetter(origin, cause)
-    this.#batch.keep(this.traced ? origin : undefined)
-    context.hasEmitted = false
+    this.#batch.keep(this.#context.traced ? origin : undefined)
+    context.nextUnit()
   }
 }

@@ -11,6 +11,8 @@ export interface EngineSettings extends PressureSettings {
   queueBytes: number
   /** How long a stopping worker waits for others to take over, and then for its last commit. */
   shutdownMs: number
+  /** Dead letters of this age are deleted. */
+  deadLetterKeepMs?: number | undefined
   /** Stop once all that the topics held at the start is committed. */
   untilCaughtUp: boolean
   /** Having caught up, treat the input as ended, so that what waits for time fires before the worker stops. */

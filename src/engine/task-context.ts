@@ -4,10 +4,12 @@ import type { MillraceError } from '../error.ts'
 import type { Agenda, Backlog } from '../operators/agenda.ts'
 import type { Context, Emit, Forward } from '../operators/context.ts'
 import { parseTaskId, type TaskId } from '../plan/task-id.ts'
+import type { Cache } from '../state/cache.ts'
 import type { Store } from '../state/store.ts'
 import type { PlannedStage } from './deployment.ts'
-import type { Cause, OpenBatch } from './open-batch.ts'
+import type { OpenBatch } from './open-batch.ts'
 import type { Clock } from './ports/clock.ts'
+import type { Cause } from './ports/ledger.ts'
 import { RepartitionWriter } from './repartition-record.ts'
 import type { EventTime } from './time/event-time.ts'
 import type { Timetable } from './time/timetable.ts'
@@ -20,6 +22,7 @@ export interface TaskParts {
   id: TaskId
   stage: PlannedStage
   stores: Map<string, Store>
+  cache: Cache
   batch: OpenBatch
   time: EventTime
   timetable: Timetable
@@ -32,8 +35,12 @@ export class TaskContext implements Context {
   step = ''
   /** The wall clock in whole milliseconds, as of a few units ago. */
   now = 0
-  /** Whether the running unit has made a row or a record. */
-  hasEmitted = false
+  /** Whether rows keep their origin. It changes only between batches. */
+  traced = false
+  /** For the next row, while they do. */
+  rerun: Buffer | undefined
+  /** Differs from one unit to the next. */
+  unit = 0
   /** The steps that have refused the running unit. */
   readonly refusals: Cause[] = []
   readonly partition: number
@@ -43,6 +50,7 @@ export class TaskContext implements Context {
   readonly wake: () => void
   readonly outbound: Repartitioning
   readonly #parts: TaskParts
+  #emitted = 0
 
   constructor(parts: TaskParts) {
     const { stage, batch, time } = parts
@@ -59,10 +67,21 @@ export class TaskContext implements Context {
       now: () => this.now,
       destination: (topic) => stage.destinations.get(topic)!,
       stage: (to, partition, key, value, timestamp, headers) => {
-        this.hasEmitted = true
+        this.#emitted++
         batch.output!.stage(to, partition, key, value, timestamp, headers)
       },
     }
+  }
+
+  /** How many rows, records and writes to state the running unit has made. */
+  get effects(): number {
+    return this.#emitted + this.#parts.cache.writes
+  }
+
+  /** After a unit has been kept or undone. */
+  nextUnit(): void {
+    this.#emitted = 0
+    this.unit = (this.unit + 1) & 0x3fffffff
   }
 
   store(name: string): Store {
@@ -72,8 +91,8 @@ export class TaskContext implements Context {
   sink(step: SinkStep): Emit {
     const buffer = this.#parts.batch.rowsOf(step)
     return (key, columns, guards) => {
-      this.hasEmitted = true
-      buffer.stage(step, key, columns, guards)
+      this.#emitted++
+      buffer.stage(step, key, columns, guards, this.traced ? this.rerun : undefined)
     }
   }
 
@@ -84,7 +103,8 @@ export class TaskContext implements Context {
 
   refuse({ code, message }: Pick<MillraceError, 'code' | 'message'>): void {
     const { step, refusals } = this
-    if (!refusals.some((refusal) => refusal.step === step)) refusals.push({ step, code, reason: message })
+    if (!refusals.some((refusal) => refusal.step === step && refusal.rerun === undefined))
+      refusals.push({ step, code, reason: message })
   }
 
   schedule(agenda: Agenda): void {

@@ -1,5 +1,6 @@
 import type { SinkStep } from '../dsl/sinks.ts'
 import { Halt, NotReady } from '../error.ts'
+import { namesOf } from '../plan/stages.ts'
 import { parseTaskId, type TaskId } from '../plan/task-id.ts'
 import type { Stretch } from '../pressure/flood-guard.ts'
 import { type CommitId, commitAfter, randomPart } from '../state/commit-id.ts'
@@ -8,7 +9,7 @@ import type { Caution } from './caution.ts'
 import type { PlannedStage } from './deployment.ts'
 import type { InputHost } from './input.ts'
 import { OpenBatch } from './open-batch.ts'
-import { type Batch, type DeadLetter, Fenced, type TaskRow } from './ports/ledger.ts'
+import { type Batch, type DeadLetter, Fenced, type Replay, type TaskRow } from './ports/ledger.ts'
 import type { Outlet, Publisher } from './ports/output.ts'
 import type { Sink } from './ports/sink.ts'
 import { Processor } from './processor.ts'
@@ -38,6 +39,8 @@ export interface TaskStart {
   replica: Replica
   sinks: Map<SinkStep, Sink>
   caution: Caution
+  /** They run before anything else. */
+  replays: Replay[]
 }
 
 /** What a task gets from its worker. */
@@ -82,15 +85,17 @@ export class Task {
   #isWaiting = false
   /** Whether time has been ended since the last seal. */
   #owesSchedule = false
+  #unconfirmedReplays: number
   #hasEnded = false
 
-  constructor({ stage, row, replica, sinks, caution }: TaskStart, host: TaskHost) {
+  constructor({ stage, row, replica, sinks, caution, replays }: TaskStart, host: TaskHost) {
     const { clock, outlet, wake } = host
     const id = row.task
     this.id = id
     this.partitionName = `${stage.name}/${parseTaskId(id).partition}`
     this.confirmed = this.#sealed = row
     this.stage = stage
+    this.#unconfirmedReplays = replays.length
     this.#host = host
     this.#caution = caution
     this.#wakeup = new Wakeup(clock, wake)
@@ -110,8 +115,19 @@ export class Task {
     const timetable = new Timetable(time)
     this.#inputs = new Inputs(stage, row, time, host)
     try {
-      const parts = { id, stage, stores, batch, time, timetable, clock, wake, closed: this.#closed.signal }
-      this.#processor = new Processor(parts, this.#inputs, cache)
+      const parts = {
+        id,
+        stage,
+        stores,
+        cache,
+        batch,
+        time,
+        timetable,
+        clock,
+        wake,
+        closed: this.#closed.signal,
+      }
+      this.#processor = new Processor(parts, this.#inputs, replays)
     } catch (error) {
       this.#inputs.close()
       throw error
@@ -190,6 +206,10 @@ export class Task {
     return !isOwed && this.confirmed.schedule?.isSettled !== false
   }
 
+  get isReplaying(): boolean {
+    return this.#unconfirmedReplays > 0
+  }
+
   /** Whether it has yet to get past a commit that failed. */
   get isApart(): boolean {
     return this.#stretch.from < this.#caution.apartUntil
@@ -203,9 +223,7 @@ export class Task {
 
   /** Whether a dead letter comes from this task. */
   owns({ topic, partition }: DeadLetter): boolean {
-    const { name, inputs } = this.stage
-    const isRead = topic === name || inputs.some((input) => input.topic === topic)
-    return isRead && partition === parseTaskId(this.id).partition
+    return partition === parseTaskId(this.id).partition && namesOf(this.stage).includes(topic)
   }
 
   /** Applies the age rule, and lets a lossy source shed. Returns whether its oldest record is overdue. */
@@ -286,6 +304,7 @@ export class Task {
   confirm(batch: Batch, deadLetters: DeadLetter[]): void {
     const { to } = this.#stretch
     this.confirmed = batch.row
+    this.#unconfirmedReplays -= batch.replayed.length
     this.#caution.committed(this.#stretch, deadLetters, deadLetters.length > batch.deadLetters.length)
     this.#stretch = { from: to, to, records: 0 }
     this.#classifyInput()

@@ -1,5 +1,6 @@
 import type { LimitFunction } from 'p-limit'
 import { Halt, Unreachable } from '../error.ts'
+import { namesOf } from '../plan/stages.ts'
 import { parseTaskId, type TaskId } from '../plan/task-id.ts'
 import type { Retries } from '../pressure/retries.ts'
 import { type CommitId, randomPart } from '../state/commit-id.ts'
@@ -85,9 +86,7 @@ export class Tenure {
   }
 
   get isPaused(): boolean {
-    const { name, inputs } = this.#host.stage(this.#id)
-    const topics = [name, ...inputs.map(({ topic }) => topic)]
-    return topics.some((topic) => this.#host.holds.isPaused(topic, this.#partition))
+    return this.#host.holds.isPaused(this.#topics, this.#partition)
   }
 
   get partitionName(): string {
@@ -97,7 +96,7 @@ export class Tenure {
   /** Something that it may be waiting for has changed: a hold, or whether the sink is down. */
   wake(): void {
     if (this.#task === undefined) this.#alarm.ring()
-    else if (this.isPaused) {
+    else if (this.isPaused || (this.#hasReplays && !this.#task.isReplaying)) {
       this.#task.stop(STOPPED)
       this.#host.wake()
     }
@@ -139,6 +138,15 @@ export class Tenure {
       }
     }
     await this.#replica.close()
+  }
+
+  get #topics(): string[] {
+    return namesOf(this.#host.stage(this.#id))
+  }
+
+  /** A task replays as it opens, when all that it has written is committed. */
+  get #hasReplays(): boolean {
+    return this.#host.holds.hasReplays(this.#topics, this.#partition)
   }
 
   #isWanted(): boolean {
@@ -196,9 +204,15 @@ export class Tenure {
     }
     const stage = host.stage(this.#id)
     const sinks = await this.#calls.wait(host.ledger.sinks(stage.sinks))
+    const replays = this.#hasReplays
+      ? await this.#calls.wait(host.ledger.replays(this.#topics, this.#partition))
+      : []
     if (this.#calls.isInterrupted || this.isPaused) return
     if (this.trouble instanceof Unreachable) this.confirmed()
-    const task = new Task({ stage, row, sinks, replica: this.#replica, caution: this.#caution }, host)
+    const task = new Task(
+      { stage, row, sinks, replays, replica: this.#replica, caution: this.#caution },
+      host,
+    )
     this.#task = task
     host.mirror.note(row)
     const cause = await host.loop.serve(task)

@@ -5,27 +5,35 @@ const IDLE_MS = 30_000
 /** Short enough to keep up with the fastest sink. */
 const BUSY_MS = 5
 
-/** Removes old entries from the topology's dedup logs, one small step of each at a time. */
+/** Removes old entries from the topology's dedup logs, and dead letters if they expire, a small step at a time. */
 export class Trimmer {
   pauseMs = BUSY_MS
-  readonly #ledger: Pick<Ledger, 'trimOnce'>
-  /** By name. Of steps that share a log, the one that keeps longest decides. */
-  readonly #keepMs = new Map<string, number>()
+  /** Each returns whether there may be more. */
+  readonly #steps: (() => Promise<boolean>)[] = []
 
-  constructor(ledger: Pick<Ledger, 'trimOnce'>, sinks: SinkStep[]) {
-    this.#ledger = ledger
-    for (const { name, keepMs } of sinks.flatMap(({ once }) => once ?? []))
-      this.#keepMs.set(name, Math.max(keepMs, this.#keepMs.get(name) ?? 0))
+  constructor(
+    ledger: Pick<Ledger, 'trimOnce' | 'expireDeadLetters'>,
+    sinks: SinkStep[],
+    deadLetterKeepMs?: number,
+  ) {
+    for (const [name, sharing] of Map.groupBy(
+      sinks.flatMap(({ once }) => once ?? []),
+      ({ name }) => name,
+    )) {
+      // Of steps that share a log, the one that keeps longest decides.
+      this.#steps.push(() => ledger.trimOnce(name, Math.max(...sharing.map(({ keepMs }) => keepMs))))
+    }
+    if (deadLetterKeepMs !== undefined) this.#steps.push(() => ledger.expireDeadLetters(deadLetterKeepMs))
   }
 
-  get hasLogs(): boolean {
-    return this.#keepMs.size > 0
+  get hasWork(): boolean {
+    return this.#steps.length > 0
   }
 
   async trim(): Promise<void> {
     this.pauseMs = IDLE_MS
     let hasMore = false
-    for (const [name, keepMs] of this.#keepMs) if (await this.#ledger.trimOnce(name, keepMs)) hasMore = true
+    for (const step of this.#steps) if (await step()) hasMore = true
     if (hasMore) this.pauseMs = BUSY_MS
   }
 }

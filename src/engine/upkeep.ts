@@ -9,6 +9,7 @@ import type { TaskRow } from './ports/ledger.ts'
 import type { Progress } from './progress.ts'
 import { Purger } from './purger.ts'
 import type { Roster } from './roster.ts'
+import type { EngineSettings } from './settings.ts'
 import type { Spooling } from './spooling.ts'
 import { lookForQuiet } from './time/quiet.ts'
 import { Trimmer } from './trimmer.ts'
@@ -26,6 +27,7 @@ const MIRROR_AGAIN_MS = 30_000
 
 /** What upkeep gets from its worker. */
 export interface UpkeepHost extends Edges {
+  settings: EngineSettings
   loop: Loop
   roster: Roster
   mirror: Mirror
@@ -79,8 +81,9 @@ export class Upkeep {
     const trimmer = new Trimmer(
       this.#host.ledger,
       deployment.stages.flatMap(({ sinks }) => sinks),
+      this.#host.settings.deadLetterKeepMs,
     )
-    if (trimmer.hasLogs)
+    if (trimmer.hasWork)
       this.#chores.repeat(
         () => trimmer.pauseMs,
         () => trimmer.trim(),

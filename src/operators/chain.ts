@@ -14,8 +14,11 @@ import { window } from './windows/window.ts'
 /** Joins steps into one synchronous function. Branches run in the order in which they were declared. */
 export type Chain = (steps: Step[]) => Forward
 
+/** Gives what takes the records for a step. `build` gives the step's own operator. */
+export type Intercept = (step: Step, build: () => Forward) => Forward
+
 /** Builds one task's operators. A step that several lists share is built once. */
-export function chainIn(context: Context): Chain {
+export function chainIn(context: Context, intercept: Intercept): Chain {
   const built = new Map<Step, Forward | Forward[]>()
   const build = (step: Step): Forward | Forward[] => {
     if (step.kind === 'port') return (build(step.next[0]) as Forward[])[step.index]!
@@ -23,7 +26,7 @@ export function chainIn(context: Context): Chain {
     return built.get(step)!
   }
   const chain: Chain = (steps) => {
-    const branches = steps.map(build) as Forward[]
+    const branches = steps.map((step) => intercept(step, () => build(step) as Forward))
     if (branches.length === 1) return branches[0]!
     return (value, key, meta) => {
       for (const branch of branches) branch(value, key, meta)

@@ -59,14 +59,14 @@ export function splitStages(topology: Topology): Stage[] {
 }
 
 /** The steps from a list on, as far as each repartition. */
-function stepsFrom(list: Step[], found = new Set<Step>()): Set<Step> {
-  for (const step of list) {
-    if (found.has(step)) continue
-    found.add(step)
-    if (step.kind === 'repartition' || !('next' in step)) continue
-    for (const next of [...(step.branches ?? []), step.next]) stepsFrom(next, found)
-  }
+export function stepsFrom(list: Step[], found: Set<Step> = new Set()): Set<Step> {
+  for (const step of list) if (!found.has(step)) stepsFrom(stepsAfter(step), found.add(step))
   return found
+}
+
+/** Those that a step hands records to, within its stage. */
+export function stepsAfter(step: Step): Step[] {
+  return step.kind === 'repartition' || !('next' in step) ? [] : [...(step.branches ?? []), step.next].flat()
 }
 
 /** Entries whose records meet at a step must be in one task. At a repartition they meet only in its topic. */
@@ -154,4 +154,9 @@ function checkDedupLogs(stages: Stage[]): void {
 
 function firstRepeat(names: string[]): string | undefined {
   return names.find((name, index) => names.indexOf(name) !== index)
+}
+
+/** What its dead letters and pauses may give as their topic. */
+export function namesOf({ name, inputs }: Stage): string[] {
+  return [...new Set([name, ...inputs.map(({ topic }) => topic)])]
 }

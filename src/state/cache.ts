@@ -82,9 +82,9 @@ export class Cache implements KeyNotes {
     if (this.#isLast(key)) this.#young.setNote(this.#lastAt, note)
   }
 
-  /** Whether the running unit has written. */
-  get hasWrites(): boolean {
-    return this.#writes.length > 0
+  /** How often the running unit has written. */
+  get writes(): number {
+    return this.#writes.length
   }
 
   /** Keeps the running unit's writes. */

@@ -98,7 +98,17 @@ export class ValueCodec {
     return this.#encodeOther(value)
   }
 
-  /** The same with a time, which `decode` passes over. */
+  /** The same in a buffer of its own. */
+  toBuffer(value: unknown): Buffer {
+    const { bytes, start, end } = this.encode(value)
+    return Buffer.from(bytes.subarray(start, end))
+  }
+
+  fromBuffer(bytes: Buffer): unknown {
+    return this.decode(new Span(bytes))
+  }
+
+  /** As `encode`, with a time, which `decode` passes over. */
   encodeWithTime(value: unknown, time: number): Span {
     if (value === null) return NOTHING
     const bytes = this.encode(value)

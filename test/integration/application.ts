@@ -82,6 +82,7 @@ export async function application(schema = '', partitions = 1, configs = {}) {
     id,
     topic,
     url,
+    database: own,
     start,
     send: (records: TestRecord[], to = topic) => produce(sharedBrokers(), to, records),
     /** Runs until caught up, and throws any trouble. */

@@ -30,7 +30,10 @@ export async function run(module: string, options: RunOptions): Promise<void> {
   const topology: Topology = await loadTopology(module)
   const servers = { kafka: kafkaSettings(options, topology.id), postgres: postgresSettings(options) }
   const mode = { untilCaughtUp: options.untilCaughtUp, failFast: false }
-  const settings = engineSettings(options, pressureSettings(options), mode)
+  const settings = {
+    ...engineSettings(options, pressureSettings(options), mode),
+    deadLetterKeepMs: options.deadLetterKeep,
+  }
   const logger = await createLogger(options.logLevel, topology.id)
   if (worker === undefined) process.exitCode = await supervise(options.workers, options.untilCaughtUp, logger)
   else await worker.runWorker(topology, servers, settings, options, logger, worker.thread)

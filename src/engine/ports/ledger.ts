@@ -85,6 +85,30 @@ export interface DeadLetter extends SourceRecord {
   reason: string
   /** Which unit of its batch it was. This is not stored. */
   index?: number
+  /** How to replay it if its unit was kept, as an encoded `Rerun`. */
+  rerun?: Buffer | undefined
+  /** For a rejected row that must not replace a newer one. Only the ledger reads it. */
+  row?: { table: string; hash: number; key: Buffer; isOvertaken: boolean }
+}
+
+/** Why a unit is a dead letter. */
+export type Cause = Pick<DeadLetter, 'step' | 'code' | 'reason' | 'rerun'>
+
+/** A dead letter that an operator has asked to be replayed. */
+export interface Replay extends SourceRecord, Omit<Cause, 'rerun'> {
+  id: number
+  /** The id of its record's first dead letter. */
+  firstId: number
+  rerun: Buffer | null
+  /** Whether it is a rejected row whose key has been written since. */
+  isOvertaken: boolean
+}
+
+/** How a replay has ended. Without a failure or an obstacle, its dead letter goes. */
+export interface Replayed {
+  id: number
+  failure?: Cause | undefined
+  obstacle?: string | undefined
 }
 
 /** What one task adds to a commit. */
@@ -104,6 +128,7 @@ export interface Batch {
   /** For every sink of the task. */
   rows: Map<Sink, Rows>
   deadLetters: DeadLetter[]
+  replayed: Replayed[]
   /** For the outbox. */
   output: Output | undefined
   /** The offsets of records whose row has one attempt left. */
@@ -122,9 +147,9 @@ export interface CommitTerms {
   vet(rejected: DeadLetter[]): void
 }
 
-/** An operator's pause, or the last flood of dead letters on a partition. */
+/** An operator's pause or request for a replay, or the last flood of dead letters on a partition. */
 export interface Hold {
-  kind: 'pause' | 'flood'
+  kind: 'pause' | 'replay' | 'flood'
   /** `null` stands for all. */
   topic: string | null
   partition: number | null
@@ -177,6 +202,9 @@ export class Crowded extends Unreachable {}
 /** A table has changed since its rows were checked, so their batch must run again with new sinks. */
 export class CatalogChanged extends MillraceError {}
 
+/** A dead letter was discarded during its replay, so the batch must run again without it. */
+export class ReplayWithdrawn extends MillraceError {}
+
 /** The plan, and where a task starts in a partition that it has not read yet, if the topic has that partition. */
 export interface Registration {
   plan: Plan
@@ -213,6 +241,10 @@ export interface Ledger {
   trimOnce(name: string, keepMs: number): Promise<boolean>
 
   holds(): Promise<Hold[]>
+  /** The first few dead letters of these partitions that are to be replayed, oldest first. */
+  replays(topics: string[], partition: number): Promise<Replay[]>
+  /** Deletes some dead letters that are older than this. Returns whether there may be more. */
+  expireDeadLetters(keepMs: number): Promise<boolean>
   /** Keeps a flood for later workers, and for the operator to answer. */
   recordFlood(flood: Flood): Promise<void>
 

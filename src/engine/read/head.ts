@@ -73,8 +73,23 @@ export abstract class Head {
     this.#isDecoded = false
   }
 
+  /** Loads a record that is not the input's for as long as `use` runs. Only while it has none of its own. */
+  borrow(record: RecordCursor, use: () => void): void {
+    this.record = record
+    try {
+      this.load()
+      use()
+    } finally {
+      this.#clear()
+    }
+  }
+
   pass(): void {
     this.input.offset = this.record!.offset + 1
+    this.#clear()
+  }
+
+  #clear(): void {
     this.record = this.failure = undefined
     this.#isDecoded = false
   }

@@ -8,6 +8,7 @@ import { Tally } from './accounts.ts'
 import { sendState } from './changelog.ts'
 import { sendDeadLetters } from './dead-letters.ts'
 import { sendOutput } from './outbox.ts'
+import { sendReplayed } from './replays.ts'
 import { sendFence } from './task-rows.ts'
 import { transactionSettings } from './transaction-settings.ts'
 
@@ -33,6 +34,7 @@ export async function commit(
       if (rejected.length > 0) terms.vet(rejected)
       sendState(pipeline, application, batches)
       sendOutput(pipeline, application, batches)
+      sendReplayed(pipeline, application, batches)
       sendDeadLetters(pipeline, application, batches.flatMap((batch) => batch.deadLetters).concat(rejected))
       await pipeline.drain()
       // Some counts are in those answers. This goes out with COMMIT, which rolls back if it has failed.

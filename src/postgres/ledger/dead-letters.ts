@@ -1,15 +1,18 @@
 import { pack, unpack } from 'msgpackr'
-import type { DeadLetter } from '../../engine/ports/ledger.ts'
+import type { DeadLetter, Replay } from '../../engine/ports/ledger.ts'
 import type { Header } from '../../engine/ports/log.ts'
 import type { Pipeline } from '../pipeline.ts'
 import type { Sql } from '../sql.ts'
+import { conditionOf, type LetterFilter } from './letter-filter.ts'
+import { REPLAYS } from './migrations/replays.ts'
+import { MIGRATIONS } from './migrations.ts'
 import { ownInsert, WIRES } from './own-rows.ts'
 import { schemaVersion } from './schema.ts'
 
 const MAX_REASON_LENGTH = 2000
 const PAGE_ROWS = 100
 
-const { text, integer, bytes } = WIRES
+const { text, integer, bytes, boolean } = WIRES
 const insert = ownInsert('dead_letters', {
   topic: text,
   topic_id: text,
@@ -22,6 +25,12 @@ const insert = ownInsert('dead_letters', {
   step: text,
   code: text,
   reason: text,
+  rerun: bytes,
+  replay_of: integer,
+  row_table: text,
+  row_hash: integer,
+  row_key: bytes,
+  overtaken: boolean,
 })
 
 export function sendDeadLetters(pipeline: Pipeline, application: string, deadLetters: DeadLetter[]): void {
@@ -30,7 +39,22 @@ export function sendDeadLetters(pipeline: Pipeline, application: string, deadLet
     const { topic, topicId, partition, offset, timestamp, key, value } = letter
     const headers = pack(letter.headers.map((header) => [header.key, header.value]))
     const cause = [letter.step, letter.code, letter.reason].map(storable)
-    return [topic, topicId, partition, offset, timestamp, key, value, headers, ...cause]
+    const { rerun = null, replayOf = null, row } = letter
+    const rejected = row ? [row.table, row.hash, row.key, row.isOvertaken] : [null, null, null, false]
+    return [
+      topic,
+      topicId,
+      partition,
+      offset,
+      timestamp,
+      key,
+      value,
+      headers,
+      ...cause,
+      rerun,
+      replayOf,
+      ...rejected,
+    ]
   })
   pipeline.send(insert(application, rows))
 }
@@ -41,25 +65,45 @@ export function storable(reason: string): string {
   return cut.toWellFormed().replaceAll('\0', '\\u0000')
 }
 
-export interface StoredDeadLetter extends DeadLetter {
-  id: number
+export interface StoredDeadLetter extends Omit<Replay, 'rerun'> {
   createdAt: Date
+  /** Whether it waits to be replayed. */
+  isRequested: boolean
+  /** Why its last replay could not be done. */
+  obstacle: string | null
 }
 
-const READ = `select id, topic, topic_id as "topicId", partition, "offset", "timestamp", key, value, headers,
-    step, code, reason, created_at as "createdAt"
-  from millrace.dead_letters where application = $1 and id > $2 order by id limit ${PAGE_ROWS}`
+export type LetterRow = Omit<StoredDeadLetter, 'headers'> & { headers: Buffer }
+
+const RECORD = `id, topic, topic_id as "topicId", partition, "offset", "timestamp", key, value, headers,
+  step, code, reason, created_at as "createdAt"`
+
+/** The select list that gives a `LetterRow`. */
+export const LETTER: string = `${RECORD}, coalesce(replay_of, id) as "firstId", overtaken as "isOvertaken",
+  replay_requested as "isRequested", replay_obstacle as obstacle`
+
+/** For workers of an earlier release, which a newer command line may be looking at. */
+const LETTER_BEFORE_REPLAYS = `${RECORD}, id as "firstId", false as "isOvertaken", false as "isRequested", null as obstacle`
+
+export function letterOf(row: LetterRow): StoredDeadLetter {
+  const pairs: [Header['key'], Header['value']][] = unpack(row.headers)
+  return { ...row, headers: pairs.map(([key, value]) => ({ key, value })) }
+}
 
 /** An application's dead letters, oldest first. */
-export async function* readDeadLetters(sql: Sql, application: string): AsyncGenerator<StoredDeadLetter> {
-  if ((await schemaVersion(sql)) === 0) return
-  type Stored = Omit<StoredDeadLetter, 'headers'> & { headers: Buffer }
+export async function* readDeadLetters(
+  sql: Sql,
+  application: string,
+  filter: LetterFilter = {},
+): AsyncGenerator<StoredDeadLetter> {
+  const version = await schemaVersion(sql)
+  if (version === 0) return
+  const { where, parameters } = conditionOf(application, filter)
+  const text = `select ${version > MIGRATIONS.indexOf(REPLAYS) ? LETTER : LETTER_BEFORE_REPLAYS} from millrace.dead_letters
+    where ${where} and id > $${parameters.length + 1} order by id limit ${PAGE_ROWS}`
   for (let after = 0; ; ) {
-    const { rows } = await sql.query<Stored>(READ, [application, after])
-    for (const row of rows) {
-      const pairs: [Header['key'], Header['value']][] = unpack(row.headers)
-      yield { ...row, headers: pairs.map(([key, value]) => ({ key, value })) }
-    }
+    const { rows } = await sql.query<LetterRow>(text, [...parameters, after])
+    yield* rows.map(letterOf)
     if (rows.length < PAGE_ROWS) return
     after = rows.at(-1)!.id
   }

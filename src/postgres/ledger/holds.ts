@@ -18,15 +18,18 @@ const FLOOD = `with held as (
 )
 insert into millrace.audit (application, action, details) select application, 'halt', $6 from held`
 
-// A flood that its task has got past, as with mended code, is left as it is.
+// A flood that its task has got past, as with mended code, is left as it is. Its offset is a sum over the task's inputs.
 const WAIVE = `update millrace.holds set waived = true where ${WITHIN} and kind = 'flood' and not waived and exists (
   select from millrace.tasks where tasks.application = $1 and tasks.partition = holds.partition
-    and positions->topic->>'id' = topic_id and (positions->topic->>'offset')::bigint < "offset"
+    and (topic_id = '' or positions->topic->>'id' = topic_id)
+    and (select coalesce(sum((value->>'offset')::bigint), 0) from jsonb_each(positions)) < "offset"
 ) returning ${SCOPE}`
 
 export async function readHolds(sql: Sql, application: string): Promise<Hold[]> {
   const text = `select kind, ${SCOPE}, topic_id as "topicId", "offset", waived as "isWaived"
-    from millrace.holds where application = $1 order by 1, 2, 3`
+    from millrace.holds where application = $1
+    union all select distinct 'replay', topic, partition, null, null::bigint, false
+    from millrace.dead_letters where application = $1 and replay_requested order by 1, 2, 3`
   return (await sql.query<Hold>(text, [application])).rows
 }
 

@@ -8,6 +8,7 @@ import type {
   Hold,
   Ledger,
   Registration,
+  Replay,
   TaskRow,
 } from '../../engine/ports/ledger.ts'
 import type { Sink } from '../../engine/ports/sink.ts'
@@ -22,8 +23,10 @@ import type { Database } from '../sql.ts'
 import { readChanges, readChunks } from './changelog.ts'
 import { commit } from './commit.ts'
 import { readHolds, recordFlood } from './holds.ts'
+import { expireLetters } from './letter-actions.ts'
 import { readUnpublished } from './outbox.ts'
 import { registerPlan } from './plans.ts'
+import { readReplays } from './replays.ts'
 import { migrate } from './schema.ts'
 import { withTaskLock } from './task-lock.ts'
 import { nextCommitSql, OF_TASK, readRow, readRows, TASK_ROW, taskKey } from './task-rows.ts'
@@ -47,7 +50,7 @@ export class PostgresLedger implements Ledger {
     this.#application = application
     this.#database = database
     this.#commits = commits
-    this.#sinks = new Sinks(database)
+    this.#sinks = new Sinks(database, application)
   }
 
   async prepare(setup: string[]): Promise<void> {
@@ -113,6 +116,14 @@ export class PostgresLedger implements Ledger {
 
   holds(): Promise<Hold[]> {
     return explained('read pauses', readHolds(this.#database, this.#application))
+  }
+
+  replays(topics: string[], partition: number): Promise<Replay[]> {
+    return explained('read dead letters', readReplays(this.#database, this.#application, topics, partition))
+  }
+
+  expireDeadLetters(keepMs: number): Promise<boolean> {
+    return explained('expire dead letters', expireLetters(this.#database, this.#application, keepMs))
   }
 
   recordFlood(flood: Flood): Promise<void> {

@@ -1,7 +1,8 @@
 import { FOUNDATION } from './migrations/foundation.ts'
 import { OUTBOX } from './migrations/outbox.ts'
+import { REPLAYS } from './migrations/replays.ts'
 import { SCHEDULE } from './migrations/schedule.ts'
 import { SINKS } from './migrations/sinks.ts'
 
 /** Millrace's own tables. Migration N is at index N - 1. One that has been released never changes. */
-export const MIGRATIONS: string[] = [FOUNDATION, OUTBOX, SINKS, SCHEDULE]
+export const MIGRATIONS: string[] = [FOUNDATION, OUTBOX, SINKS, SCHEDULE, REPLAYS]

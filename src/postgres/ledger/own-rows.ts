@@ -1,8 +1,9 @@
 import type { Cell } from '../column.ts'
+import { BOOLEAN } from '../columns/boolean.ts'
 import { encodeArray, int64Wire, TEXT_WIRE, type Wire } from '../columns/wire.ts'
 import type { Statement } from '../pipeline.ts'
 
-type OwnCell = string | number | Buffer | null
+type OwnCell = string | number | boolean | Buffer | null
 
 const BYTES_WIRE = {
   name: 'bytea',
@@ -11,7 +12,12 @@ const BYTES_WIRE = {
   write: (cell: Buffer, buffer: Buffer, _view: DataView, at: number): number => at + cell.copy(buffer, at),
 } as unknown as Wire
 
-export const WIRES = { text: TEXT_WIRE, integer: int64Wire('int8', 20), bytes: BYTES_WIRE }
+export const WIRES = {
+  text: TEXT_WIRE,
+  integer: int64Wire('int8', 20),
+  bytes: BYTES_WIRE,
+  boolean: BOOLEAN.wire,
+}
 
 /** Makes the statement that inserts an application's rows into one of the ledger's own tables. */
 export function ownInsert(

@@ -28,6 +28,15 @@ export async function schemaVersion(sql: Sql): Promise<number> {
   throw new MillraceError('SCHEMA_TOO_NEW', message)
 }
 
+/** For a command that changes Millrace's tables, and so needs them as this release has them. */
+export async function requireCurrentSchema(sql: Sql): Promise<void> {
+  const version = await schemaVersion(sql)
+  if (version === MIGRATIONS.length) return
+  const found =
+    version === 0 ? 'no millrace schema. Check DATABASE_URL, or run' : 'an older millrace schema. Run'
+  throw new MillraceError('SCHEMA_MISSING', `this database has ${found} \`millrace migrate\` first`)
+}
+
 /** The migrations after `version`, then the setup texts whose digests are not among `done`. */
 export function changesAfter(
   version: number,

@@ -2,6 +2,7 @@ import type { CommitTerms, DeadLetter } from '../../engine/ports/ledger.ts'
 import type { Sink } from '../../engine/ports/sink.ts'
 import type { Tally } from '../ledger/accounts.ts'
 import type { Pipeline } from '../pipeline.ts'
+import type { RejectedKeys } from './rejected-keys.ts'
 import type { Row } from './row.ts'
 
 /** What the sinks of one commit share. */
@@ -31,6 +32,7 @@ export interface PostgresSink extends Sink {
   readonly doing: string
   /** False where even untraced rows need `attempt`. */
   readonly writesAtOnce: boolean
+  readonly rejectedKeys?: RejectedKeys | undefined
   /** Writes untraced rows the fastest way that leaves what one at a time would, and adds them to the tally. */
   writeAtOnce(commit: Commit, rows: Row[]): Promise<void>
   /** Writes rows in their order, under the caller's savepoint. Throws a failure that it cannot lay to a row. */

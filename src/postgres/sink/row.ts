@@ -1,3 +1,4 @@
+import type { DeadLetter } from '../../engine/ports/ledger.ts'
 import type { SourceRecord } from '../../engine/ports/sink.ts'
 import { Entry } from '../../state/entries.ts'
 import { Span } from '../../state/span.ts'
@@ -13,6 +14,9 @@ export interface Row {
   unit: number
   once: OnceId | undefined
   claim: Claim | undefined
+  rerun: Buffer | undefined
+  /** Set where rows are written one by one. A duplicate has none. */
+  outcome: 'written' | DeadLetter | undefined
 }
 
 const entry = new Entry()
@@ -32,11 +36,20 @@ export function keyOf(row: Row): string {
   return bytes.toString('latin1', start, end)
 }
 
-export function rowsOf({ entries, origins, units, ids }: SinkRows): Row[] {
+export function rowsOf({ entries, origins, units, ids, reruns }: SinkRows): Row[] {
   const run = new Span(entries)
   const rows: Row[] = []
   for (let at = 0, i = 0; at < run.end; at = entry.read(run, at).value.end, i++) {
-    rows.push({ run, at, origin: origins[i], unit: units[i] ?? 0, once: ids[i], claim: undefined })
+    rows.push({
+      run,
+      at,
+      origin: origins[i],
+      unit: units[i] ?? 0,
+      once: ids[i],
+      claim: undefined,
+      rerun: reruns[i],
+      outcome: undefined,
+    })
   }
   return rows
 }

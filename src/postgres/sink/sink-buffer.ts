@@ -8,7 +8,7 @@ import { free } from '../../state/free.ts'
 import { DELETES, flagsOf, mergeRows, WHOLE } from './row-bytes.ts'
 
 const FIRST_BYTES = 256
-/** The heap that a dedup id takes beside its characters. */
+/** The heap that a dedup id or a rerun takes beside its bytes. */
 const ID_BYTES = 64
 
 export interface Encoder {
@@ -39,6 +39,8 @@ export interface SinkRows extends Rows {
   units: number[]
   /** By row. */
   ids: (OnceId | undefined)[]
+  /** By row, if they are traced. */
+  reruns: Buffer[]
   /** These two count rows before they were merged. */
   emitted: number
   deletes: number
@@ -55,6 +57,7 @@ export class SinkBuffer implements RowBuffer {
   #origins: SourceRecord[] = []
   #units: number[] = []
   #ids: (OnceId | undefined)[] = []
+  #reruns: Buffer[] = []
   #idBytes = 0
   #unit = 0
   #staged = 0
@@ -80,7 +83,7 @@ export class SinkBuffer implements RowBuffer {
     return this.#keptBytes + this.#idBytes + this.#merged.bytes
   }
 
-  stage(step: SinkStep, key: unknown, columns: Columns | null, guards?: Guards): void {
+  stage(step: SinkStep, key: unknown, columns: Columns | null, guards?: Guards, rerun?: Buffer): void {
     let isKnown = false
     if (this.#list.length === 0) {
       this.#firstKey = step.kind === 'upsert' && typeof step.key === 'string' ? key : undefined
@@ -92,6 +95,10 @@ export class SinkBuffer implements RowBuffer {
     if (guards?.id !== undefined) {
       this.#ids[this.#count + this.#staged] = { name: step.once!.name, id: guards.id }
       this.#idBytes += ID_BYTES + 2 * guards.id.length
+    }
+    if (rerun !== undefined) {
+      this.#reruns[this.#count + this.#staged] = rerun
+      this.#idBytes += ID_BYTES + rerun.length
     }
     this.#staged++
   }
@@ -137,6 +144,7 @@ export class SinkBuffer implements RowBuffer {
       origins: this.#origins,
       units: this.#units,
       ids: this.#ids,
+      reruns: this.#reruns,
       emitted: this.#emitted,
       deletes: this.#deletes,
       release: () => free(entries),
@@ -146,6 +154,7 @@ export class SinkBuffer implements RowBuffer {
     this.#origins = []
     this.#units = []
     this.#ids = []
+    this.#reruns = []
     this.#count = this.#keptBytes = this.#idBytes = this.#emitted = this.#deletes = this.#unit = 0
     return rows
   }

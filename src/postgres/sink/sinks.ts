@@ -11,12 +11,14 @@ import { TableSink } from './table-sink.ts'
 /** Opens sinks from the catalog. While a table stays the same, tasks share its sink, and so its statements. */
 export class Sinks {
   readonly #sql: Sql
+  readonly #application: string
   readonly #byOid = new Map<number, TableSink>()
   readonly #custom = new Map<CustomStep, CustomSink>()
   /** Tasks that open at the same moment share one reading. */
   readonly #reading = new Map<string, Promise<Table>>()
 
-  constructor(sql: Sql) {
+  constructor(sql: Sql, application: string) {
+    this.#application = application
     this.#sql = sql
   }
 
@@ -37,6 +39,7 @@ export class Sinks {
       sink.steps = all
       this.#byOid.set(oid, sink)
       for (const step of sharing) sinks.set(step, sink)
+      await sink.rejectedKeys?.load(this.#sql, this.#application)
     }
     return sinks
   }

@@ -5,6 +5,7 @@ import type { KeyNotes } from '../../state/cache.ts'
 import type { Table } from '../catalog.ts'
 import type { Column } from '../column.ts'
 import type { Attempt, Commit, PostgresSink } from './postgres-sink.ts'
+import { RejectedKeys } from './rejected-keys.ts'
 import type { Row } from './row.ts'
 import { RowEncoder } from './row-encoder.ts'
 import { SinkBuffer } from './sink-buffer.ts'
@@ -19,6 +20,8 @@ export class TableSink implements PostgresSink {
   readonly isInsert: boolean
   /** It is the first of `columns`. */
   readonly version: Column | undefined
+  /** A version keeps an old row from replacing a newer one, so only upserts without one have these. */
+  readonly rejectedKeys: RejectedKeys | undefined
   /** Those of every stage that has opened it. */
   steps: ReadonlySet<TableStep> = new Set()
   /** Empty for inserts, and until the first upsert. */
@@ -38,6 +41,7 @@ export class TableSink implements PostgresSink {
     this.isInsert = step.kind === 'insert'
     if (step.kind === 'upsert' && step.version !== undefined)
       this.version = this.columns[this.placeOf(step.version)]
+    else if (!this.isInsert) this.rejectedKeys = new RejectedKeys(table.name)
     this.required = [...table.columns.values()].filter((column) => column.required)
   }
 

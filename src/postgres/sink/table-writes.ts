@@ -19,6 +19,7 @@ export function sendMerged(commit: Commit, sink: TableSink, runs: Buffer[], coun
   const sorted = new SortedStatements(sink, untracedSender(commit, sink))
   mergeRuns(runs, mergeRows, (key, value) => sorted.add(key, value))
   sorted.finish()
+  sink.rejectedKeys?.wroteRuns(commit, runs)
   commit.tally.add(sink.name, { written: sorted.count, merged: count - sorted.count })
 }
 

@@ -69,6 +69,7 @@ export async function writeOneByOne(
   }
   for (const { index, error } of failures?.condemned() ?? [])
     blame(commit, sink, rows[index]!, faultOf(error, 'ROW_FAILED'))
+  sink.rejectedKeys?.settled(commit, rows, false)
 }
 
 /** Whether it may be the row's fault or the table's. */
@@ -99,7 +100,11 @@ async function attempt(
     pipeline.send({ text: 'release savepoint attempt' })
     if (hasFailed) return result
     const { stale, faults } = result
-    for (const row of due) if (row.claim !== undefined && !faults.has(row)) row.claim.isSpent = true
+    for (const row of due) {
+      if (faults.has(row)) continue
+      row.outcome = 'written'
+      if (row.claim !== undefined) row.claim.isSpent = true
+    }
     for (const [row, fault] of faults) blame(commit, sink, row, fault)
     if (faults.size < due.length) failures?.succeeded()
     tally.add(sink.name, { written: due.length - faults.size - stale, stale })
@@ -114,9 +119,11 @@ function isTangled(rows: Row[], due: Row[], faults: Map<Row, Fault>): boolean {
   return rows.some((row) => row.claim !== undefined && claims.has(row.claim) && !faults.has(row))
 }
 
-function blame({ rejected, tally, terms }: Commit, sink: PostgresSink, { origin }: Row, fault: Fault): void {
+function blame({ rejected, tally, terms }: Commit, sink: PostgresSink, row: Row, fault: Fault): void {
+  const { origin, rerun } = row
   if (origin === undefined) throw untraced(fault)
-  rejected.push({ ...origin, step: sink.name, ...fault })
+  row.outcome = { ...origin, step: sink.name, rerun, ...fault }
+  rejected.push(row.outcome)
   tally.add(sink.name, { dead: 1 })
   if (rejected.length % VET_EVERY === 0) terms.vet(rejected)
 }

@@ -70,6 +70,7 @@ async function writeTurn(commit: Commit, turn: Turn): Promise<void> {
     for (const { claim } of due) if (claim !== undefined) claim.isSpent = true
     commit.tally.add(sink.name, { duplicate: all.length - due.length })
     await sink.writeAtOnce(commit, due)
+    sink.rejectedKeys?.settled(commit, due, true)
   }
   for (const { rows, suspects } of careful) await writeOneByOne(commit, sink, rows, suspects)
   releaseUnspent(commit, claims)

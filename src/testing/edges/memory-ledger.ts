@@ -8,6 +8,7 @@ import {
   type Hold,
   type Ledger,
   type Registration,
+  type Replay,
   type TaskRow,
 } from '../../engine/ports/ledger.ts'
 import type { Sink } from '../../engine/ports/sink.ts'
@@ -99,6 +100,14 @@ export class MemoryLedger implements Ledger {
 
   async holds(): Promise<Hold[]> {
     return []
+  }
+
+  async replays(): Promise<Replay[]> {
+    return []
+  }
+
+  async expireDeadLetters(): Promise<boolean> {
+    return false
   }
 
   async recordFlood(): Promise<void> {}

@@ -24,7 +24,7 @@ export async function sinkRig(schema: string, { embedded = false, statementMs = 
   const database = embedded ? await EmbeddedDatabase.open() : new Pool({ url: await freshDatabase() }, 6)
   onTestFinished(() => database.close())
   await migrate(database, 'test', [schema])
-  const sinks = new Sinks(database)
+  const sinks = new Sinks(database, 'test')
   const opened = new Map()
   let tasks = 0
 
@@ -50,7 +50,7 @@ export async function sinkRig(schema: string, { embedded = false, statementMs = 
       }
     }
     const rows = new Map([...buffers].map(([sink, buffer]) => [sink, buffer.drain()]))
-    return { rows, deadLetters: [], suspects: new Set() }
+    return { rows, deadLetters: [], replayed: [], suspects: new Set() }
   }
 
   /** Gives the dead letters. As the engine does, it runs a batch again traced. `hold` runs just before COMMIT. */

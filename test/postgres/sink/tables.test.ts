@@ -193,7 +193,7 @@ test('a full disk blames no row', async () => {
 
 test('what a table lacks is named at the start, with the SQL that mends it', async () => {
   const rig = await sinkRig('create table items (id int primary key, kind text, version int)')
-  const open = (...steps) => new Sinks(rig.database).open(steps)
+  const open = (...steps) => new Sinks(rig.database, 'app').open(steps)
   await expect(open(mirror('items', { version: 'rev' }))).rejects.toThrow(
     'alter table public.items add column "rev"',
   )
@@ -201,13 +201,13 @@ test('what a table lacks is named at the start, with the SQL that mends it', asy
   await expect(open(mirror('items', { key: ['kind', 'id'] }))).rejects.toThrow(
     'create unique index on public.items ("id", "kind")',
   )
-  const sinks = new Sinks(rig.database)
+  const sinks = new Sinks(rig.database, 'app')
   await sinks.open([mirror('items', { version: 'version' })])
   for (const step of [mirror('items'), append('items')])
     await expect(sinks.open([step])).rejects.toMatchObject({ code: 'SINKS_CONFLICT' })
   const denied = rig.database.transaction(async (sql) => {
     await sql.script('grant select, insert, update on items to pg_monitor; set local role pg_monitor')
-    await new Sinks(sql).open([mirror('items', { deleted: () => true })])
+    await new Sinks(sql, 'app').open([mirror('items', { deleted: () => true })])
   })
   await expect(denied).rejects.toThrow('grant delete on public.items to pg_monitor')
 })

@@ -18,7 +18,7 @@ async function database(schema) {
   return {
     pool,
     /** Each sink starts with no columns in its layout. */
-    open: async (step) => (await new Sinks(pool).open([step])).get(step),
+    open: async (step) => (await new Sinks(pool, 'test').open([step])).get(step),
     commit: (sink, buffers) =>
       pool.transaction(async (sql) => {
         const pipeline = new Pipeline(sql)

@@ -1,0 +1,81 @@
+import { type Command, InvalidArgumentError, Option } from 'commander'
+import { moduleCommand } from '../module-command.ts'
+import { count, duration } from '../option-values.ts'
+import { POSTGRES_OPTIONS } from '../options.ts'
+
+const parseId = count(Number.MAX_SAFE_INTEGER)
+const parseAge = duration('1s', '36500d')
+const parseWait = duration('0s', '1d')
+
+/** Declares `millrace dlq`. */
+export function addDlqCommands(program: Command): void {
+  const dlq = program.command('dlq').description('Work with dead letters')
+  const command = (name: string, about: string, example: string): Command =>
+    moduleCommand(dlq, name, about, POSTGRES_OPTIONS).addHelpText(
+      'after',
+      `\nExample:\n  millrace dlq ${name} ${example}`,
+    )
+
+  withFilters(command('list', 'List the dead letters, oldest first', 'app.ts --by-reason --since 1d'))
+    .option('--by-reason', 'Count them by cause', false)
+    .option('--json', 'One JSON object per line, with the bytes of each record', false)
+    .action(async (module, options) => (await import('./list.ts')).listLetters(module, options))
+
+  command('show', 'Show one dead letter whole', 'app.ts 17')
+    .argument('<id>', 'as `dlq list` gives it', parseId)
+    .option('--json', 'As one JSON object', false)
+    .action(async (module, id, options) => (await import('./show.ts')).showLetter(module, id, options))
+
+  changing(
+    command(
+      'replay',
+      "Have the workers run dead letters again, in today's code",
+      'app.ts --code CALLBACK_THREW',
+    ),
+  )
+    .addOption(
+      new Option('--wait <duration>', 'How long to wait while no worker takes them')
+        .argParser(parseWait)
+        .default(parseWait('5s'), '5s'),
+    )
+    .action(async (module, options) => (await import('./replay.ts')).replay(module, options))
+
+  changing(command('discard', 'Delete dead letters for good', 'app.ts --id 17 --id 18')).action(
+    async (module, options) => (await import('./discard.ts')).discard(module, options),
+  )
+}
+
+function withFilters(command: Command): Command {
+  return command
+    .option('--id <id>', 'Only this one. May be repeated', (text, ids: number[] = []) => [
+      ...ids,
+      parseId(text),
+    ])
+    .option('--topic <name>', 'Only from this topic')
+    .option('--partition <number>', 'Only from this partition', count(2 ** 31 - 1, 0))
+    .option('--key <text>', 'Only with this key')
+    .option('--step <name>', 'Only from this step')
+    .option('--code <code>', 'Only with this code')
+    .option('--reason <text>', 'Only with this in their reason')
+    .option(
+      '--since <time>',
+      'Only those kept since a time, such as 2026-03-01T09:00Z, or an age, such as 2h',
+      parseTime,
+    )
+    .option('--until <time>', 'Only those kept before it', parseTime)
+}
+
+function changing(command: Command): Command {
+  return withFilters(command)
+    .option('--all', 'All of them', false)
+    .option('--dry-run', 'Only count them', false)
+    .option('--json', 'The counts as one JSON object', false)
+}
+
+function parseTime(text: string): Date {
+  if (!/^\d{4}-/.test(text)) return new Date(Date.now() - parseAge(text))
+  const time = new Date(/^[\d-]{10}(T.*(Z|[+-]\d\d:\d\d))?$/.test(text) ? text : Number.NaN)
+  if (Number.isNaN(time.getTime()))
+    throw new InvalidArgumentError('It must be a date, or an ISO time with its offset.')
+  return time
+}
