@@ -16,7 +16,7 @@ test('an operator finds dead letters, mends the code, replays some and discards 
       t.stream('${topic}', { value: json() }).insert('notes', { row: ${row} })`,
       id,
     )
-  const cwd = project({ 'app.ts': app('(n) => { throw new Error(`no price for ${n}`) }') })
+  const cwd = project({ 'app.ts': app('(n) => { throw new Error("no price for " + n) }') })
   const env = { KAFKA_BROKERS: sharedBrokers().join(), DATABASE_URL: url }
   const dlq = (verb, ...args) => millrace(['dlq', verb, 'app.ts', ...args], { env, cwd })
   const run = () => millrace(['run', 'app.ts', '--until-caught-up'], { env, cwd })

@@ -1,6 +1,7 @@
 import * as fc from 'fast-check'
 import { expect, onTestFinished, test } from 'vitest'
 import { Tally } from '../../../src/postgres/ledger/accounts.ts'
+import { migrate } from '../../../src/postgres/ledger/schema.ts'
 import { Pipeline } from '../../../src/postgres/pipeline.ts'
 import { Pool } from '../../../src/postgres/pool.ts'
 import { Sinks } from '../../../src/postgres/sink/sinks.ts'
@@ -14,7 +15,7 @@ const INSERT = { kind: 'insert', table: 'items' } as never
 async function database(schema) {
   const pool = new Pool({ url: await freshDatabase() }, 1)
   onTestFinished(() => pool.close())
-  await pool.transaction((sql) => sql.script(schema))
+  await migrate(pool, 'test', [schema])
   return {
     pool,
     /** Each sink starts with no columns in its layout. */
