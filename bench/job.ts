@@ -35,7 +35,7 @@ export interface Result {
 export interface Watch {
   /** The Postgres process that serves the polls, whose CPU time is not the job's. */
   backendPid?: number
-  /** For each input partition, how many of its records show in the result. */
+  /** For each input partition, how many of its records show in the result. Or one total for all. */
   positions(): Promise<number[]>
   close(): Promise<void>
 }

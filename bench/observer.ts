@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { now } from './clock.ts'
 import type { Watch } from './job.ts'
+import { sum } from './statistics.ts'
 
 /** From time `at`, each partition's records up to its position were visible in the result. */
 export interface Step {
@@ -27,7 +28,8 @@ export class Observer implements AsyncDisposable {
   }
 
   hasReached(ends: number[]): boolean {
-    return ends.every((end, partition) => this.#positions[partition]! >= end)
+    const targets = this.#positions.length === 1 ? [sum(ends)] : ends
+    return targets.every((end, partition) => this.#positions[partition]! >= end)
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

@@ -3,9 +3,10 @@ import { runJava } from '../test/support/java.ts'
 import { createTopic } from '../test/support/kafka-topic.ts'
 import { JAVA_SOURCES } from './java-sources.ts'
 import type { Result } from './job.ts'
+import { sum } from './statistics.ts'
 
 /**
- * A topic that gets one record for each order, on the order's partition. It is followed by its committed end
+ * A topic that gets one record for each order. It is followed by its committed end
  * offsets, which count each transaction as one record more.
  */
 export const TOPIC_RESULT: Result = {
@@ -16,8 +17,10 @@ export const TOPIC_RESULT: Result = {
     const cluster = new Cluster({ brokers, clientId: 'observer' })
     const layout = await cluster.layout(topic)
     return {
-      positions: async () =>
-        (await cluster.bounds(layout, [...Array(partitions).keys()])).map(({ end }) => end),
+      async positions() {
+        const bounds = await cluster.bounds(layout, [...Array(partitions).keys()])
+        return [sum(bounds.map(({ end }) => end))]
+      },
       close: async () => cluster.close(),
     }
   },
