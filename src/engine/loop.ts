@@ -18,7 +18,7 @@ const SLOW_SLICE_MS = 500
 const FLOOR_MS = 3
 const FLOOR_PER_TASK_MS = 0.25
 /** The age limit of a task's first batch. It has waited for its start already, and must soon show that it runs. */
-const FIRST_AGE_MS = 100
+const FIRST_AGE_MS = 25
 
 /** A worker's one thread: it gives its tasks turns, and commits one set of batches while they fill the next. */
 export class Loop {

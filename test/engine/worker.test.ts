@@ -37,7 +37,7 @@ test('a task that starts behind commits its first batch early, and lets the next
   await until(() => committed() > 0)
   const first = committed()
   await until(() => committed() > first)
-  expect(first).toBeLessThan(12_000)
+  expect(first).toBeLessThan(6000)
   expect(committed()).toBeGreaterThan(17_000)
 })
 
