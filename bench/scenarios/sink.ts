@@ -7,7 +7,6 @@ import type { Job } from '../job.ts'
 import { startMillrace } from '../millrace-side.ts'
 import type { Options } from '../options.ts'
 import { fixed, printTable, progress, short } from '../report.ts'
-import type { Servers } from '../servers.ts'
 import { sum } from '../statistics.ts'
 import { tableResult } from '../table-result.ts'
 import { Trial } from '../trial.ts'
@@ -22,13 +21,24 @@ const TRANSACTION_ROWS = [10_000, 100_000]
 export async function sink(options: Options): Promise<void> {
   const records = options.records ?? 2_000_000
   await withBacklog(options, { keys: 100_000, records }, async (servers, backlog) => {
+    const inTrial = async <Result>(
+      columns: string,
+      use: (trial: Trial) => Promise<Result>,
+    ): Promise<Result> => {
+      await using trial = await Trial.start(servers, options, { job: jobOf(columns) })
+      return await use(trial)
+    }
     const table = []
     for (const kind of ['upsert', 'append'] as const) {
       progress(`Running the ${kind}`)
-      await using clean = await Trial.start(servers, options, { job: jobOf(COLUMNS), pollMs: 10 })
-      const { rate } = await onMillrace(clean, kind, backlog)
-      const bare = await bestLoop(clean.url, kind)
-      const rejecting = await withRejections(servers, options, kind, backlog)
+      // The first run gives the loop its rows, and pays for the server's first use of its memory and log files.
+      const bare = await inTrial(COLUMNS, async (trial) => {
+        await onMillrace(trial, kind, backlog)
+        return await bestLoop(trial.url, kind)
+      })
+      const measure = (trial: Trial): Promise<Run> => onMillrace(trial, kind, backlog)
+      const { rate } = await inTrial(COLUMNS, measure)
+      const rejecting = await inTrial(`${COLUMNS}, ${REJECTS_ONE_IN_100}`, measure)
       table.push({
         '': kind === 'upsert' ? 'versioned upsert' : kind,
         'Millrace, rows/s': fixed(rate),
@@ -40,19 +50,6 @@ export async function sink(options: Options): Promise<void> {
     }
     printTable(`Sink: ${short(records)} rows with distinct keys, into a table with a primary key.`, table)
   })
-}
-
-async function withRejections(
-  servers: Servers,
-  options: Options,
-  kind: Kind,
-  backlog: Backlog,
-): Promise<Run> {
-  await using trial = await Trial.start(servers, options, {
-    job: jobOf(`${COLUMNS}, ${REJECTS_ONE_IN_100}`),
-    pollMs: 10,
-  })
-  return await onMillrace(trial, kind, backlog)
 }
 
 interface Run {

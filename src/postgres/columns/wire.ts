@@ -19,7 +19,9 @@ export const NULL = -1
 export function writeElement(wire: Wire, cell: Cell, buffer: Buffer, view: DataView, at: number): number {
   const start = at + 4
   const end = cell === null ? start : wire.write(cell, buffer, view, start)
-  view.setInt32(at, cell === null ? NULL : end - start)
+  // V8 inlines no DataView call that has a conditional among its arguments.
+  const length = cell === null ? NULL : end - start
+  view.setInt32(at, length)
   return end
 }
 
@@ -51,7 +53,8 @@ export function int64Wire(name: string, oid: number): Wire {
 
 function writeInt64(cell: Filled, _buffer: Buffer, view: DataView, at: number): number {
   if (typeof cell === 'number') {
-    view.setInt32(at, cell === (cell | 0) ? cell >> 31 : Math.floor(cell / 2 ** 32))
+    const high = cell === (cell | 0) ? cell >> 31 : Math.floor(cell / 2 ** 32)
+    view.setInt32(at, high)
     view.setInt32(at + 4, cell | 0)
   } else {
     view.setBigInt64(at, cell as bigint)

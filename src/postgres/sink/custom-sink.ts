@@ -49,7 +49,7 @@ export class CustomSink implements PostgresSink, Encoder {
   }
 
   buffer(): RowBuffer {
-    return new SinkBuffer(this, () => false)
+    return new SinkBuffer(this, () => 'list')
   }
 
   encode(output: ByteWriter, _step: unknown, _key: unknown, record: Columns | null): void {

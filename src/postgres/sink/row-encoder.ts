@@ -14,6 +14,8 @@ type Fields = Record<string, unknown>
 export class RowEncoder implements Encoder {
   readonly #sink: TableSink
   readonly #keyCells: NonNullable<Cell>[] = []
+  /** What those were made from. */
+  readonly #keyValues: unknown[] = []
   #isKeyChecked = false
   /** By place in the sink's columns. */
   readonly #cells: (Cell | undefined)[] = []
@@ -55,7 +57,8 @@ export class RowEncoder implements Encoder {
         continue
       }
       // Where NULL says the same, rows with and without the column can share a statement.
-      view.setInt32(at, step.kind === 'insert' && !column.hasDefault ? NULL : ABSENT)
+      const length = step.kind === 'insert' && !column.hasDefault ? NULL : ABSENT
+      view.setInt32(at, length)
       at += 4
       flags = WRITES
     }
@@ -68,7 +71,7 @@ export class RowEncoder implements Encoder {
   #checkKey(step: UpsertStep, key: unknown): void {
     const sink = this.#sink
     const isSingle = typeof step.key === 'string'
-    if (!isSingle) sink.useKey(Object.keys(key as Fields))
+    if (!isSingle) sink.useKey(typeof step.key === 'object' ? step.key : Object.keys(key as Fields))
     else if (sink.key.length !== 1 || sink.key[0]!.name !== step.key) sink.useKey([step.key as string])
     for (let i = 0; i < sink.key.length; i++) {
       const column = sink.key[i]!
@@ -76,6 +79,7 @@ export class RowEncoder implements Encoder {
       if (value === null || value === undefined)
         throw this.#refused(column, 'is part of the key, and has no value')
       this.#keyCells[i] = column.check(value)!
+      this.#keyValues[i] = value
     }
     this.#isKeyChecked = true
   }
@@ -144,7 +148,7 @@ export class RowEncoder implements Encoder {
   #checkRepeat(step: UpsertStep, key: unknown, index: number, value: unknown): void {
     if (!this.#isKeyChecked) this.#checkKey(step, key)
     const column = this.#sink.key[index]!
-    if (column.check(value) !== this.#keyCells[index])
+    if (value !== this.#keyValues[index] && column.check(value) !== this.#keyCells[index])
       throw this.#refused(column, "differs from the record's key")
   }
 

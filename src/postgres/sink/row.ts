@@ -36,20 +36,40 @@ export function keyOf(row: Row): string {
   return bytes.toString('latin1', start, end)
 }
 
-export function rowsOf({ entries, origins, units, ids, reruns }: SinkRows): Row[] {
+/** A row with nothing beside its entry. */
+export function rowAt(run: Span, at: number): Row {
+  return {
+    run,
+    at,
+    origin: undefined,
+    unit: 0,
+    once: undefined,
+    claim: undefined,
+    rerun: undefined,
+    outcome: undefined,
+  }
+}
+
+/** All of them, with each key's in their order. */
+export function rowsOf(rows: SinkRows): Row[] {
+  return rows.sorted.length === 0 ? listedRows(rows) : rowsIn(rows.sorted).concat(listedRows(rows))
+}
+
+export function listedRows({ listed, origins, units, ids, reruns }: SinkRows): Row[] {
+  const rows = rowsIn(listed)
+  for (let i = 0; i < ids.length; i++) rows[i]!.once = ids[i]
+  for (let i = 0; i < origins.length; i++) {
+    const row = rows[i]!
+    row.origin = origins[i]
+    row.unit = units[i]!
+    row.rerun = reruns[i]
+  }
+  return rows
+}
+
+function rowsIn(entries: Buffer): Row[] {
   const run = new Span(entries)
   const rows: Row[] = []
-  for (let at = 0, i = 0; at < run.end; at = entry.read(run, at).value.end, i++) {
-    rows.push({
-      run,
-      at,
-      origin: origins[i],
-      unit: units[i] ?? 0,
-      once: ids[i],
-      claim: undefined,
-      rerun: reruns[i],
-      outcome: undefined,
-    })
-  }
+  for (let at = 0; at < run.end; at = entry.read(run, at).value.end) rows.push(rowAt(run, at))
   return rows
 }

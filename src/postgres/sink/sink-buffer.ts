@@ -8,6 +8,7 @@ import { free } from '../../state/free.ts'
 import { DELETES, flagsOf, mergeRows, WHOLE } from './row-bytes.ts'
 
 const FIRST_BYTES = 256
+const NO_ENTRIES = Buffer.alloc(0)
 /** The heap that a dedup id or a rerun takes beside its bytes. */
 const ID_BYTES = 64
 
@@ -29,10 +30,14 @@ export interface OnceId {
   id: string
 }
 
+/** What a buffer does with an untraced row: it merges it with its key's, sorts it if it is its key's first, or lists it. */
+export type Keeping = 'merge' | 'sort' | 'list'
+
 export interface SinkRows extends Rows {
-  entries: Buffer
-  /** Merged rows have one entry for each key, in key order. Others are in the order in which they take effect. */
-  isMerged: boolean
+  /** One entry for each key, in key order. */
+  sorted: Buffer
+  /** The rows that take effect after those, in their order. The arrays below go with these. */
+  listed: Buffer
   /** One for each row, or none. */
   origins: SourceRecord[]
   /** Beside each origin, a number that rises with the task's units. */
@@ -49,7 +54,7 @@ export interface SinkRows extends Rows {
 /** Holds one task's rows for one sink as bytes. */
 export class SinkBuffer implements RowBuffer {
   readonly #encoder: Encoder
-  readonly #mayMerge: () => boolean
+  readonly #keeping: () => Keeping
   readonly #merged = new EntryTable()
   /** The rows that are kept unmerged, and after them those of the running unit. */
   #list = new ByteWriter(FIRST_BYTES)
@@ -72,10 +77,10 @@ export class SinkBuffer implements RowBuffer {
   #firstKey: unknown
   #firstAt = 0
 
-  /** `mayMerge` is asked once rows have been staged, and must then keep to its answer. */
-  constructor(encoder: Encoder, mayMerge: () => boolean, notes?: KeyNotes) {
+  /** `keeping` is asked once rows have been staged, and must then keep to its answer. */
+  constructor(encoder: Encoder, keeping: () => Keeping, notes?: KeyNotes) {
     this.#encoder = encoder
-    this.#mayMerge = mayMerge
+    this.#keeping = keeping
     this.#notes = notes
   }
 
@@ -107,21 +112,17 @@ export class SinkBuffer implements RowBuffer {
     if (origin !== undefined) this.#unit++
     if (this.#staged === 0) return
     const list = this.#list
-    const merges = origin === undefined && this.#mayMerge()
+    const keeping = origin === undefined ? this.#keeping() : 'list'
     for (let at = this.#keptBytes; at < list.length; at = this.#row.value.end) {
       const row = this.#row.read(list, at)
       if (flagsOf(row.value) & DELETES) this.#deletes++
-      if (!merges) this.#count++
+      if (keeping !== 'merge') this.#add(row, at, keeping, origin)
       else if (at > 0) this.#merge(row, 0)
       else this.#note(this.#merge(row, this.#firstAt))
-      if (origin === undefined) continue
-      this.#origins.push(origin)
-      this.#units.push(this.#unit)
     }
     this.#emitted += this.#staged
     this.#staged = 0
-    if (merges) list.length = 0
-    else this.#keptBytes = list.length
+    list.length = this.#keptBytes
   }
 
   undo(): void {
@@ -135,28 +136,46 @@ export class SinkBuffer implements RowBuffer {
   }
 
   drain(): SinkRows {
-    const isMerged = this.#keptBytes === 0
-    const entries = isMerged ? this.#merged.drain() : this.#list.finish()
+    const sorted = this.#merged.drain()
+    const listed = this.#keptBytes === 0 ? NO_ENTRIES : this.#list.finish()
     const rows = {
       count: this.#count,
-      entries,
-      isMerged,
+      sorted,
+      listed,
       origins: this.#origins,
       units: this.#units,
       ids: this.#ids,
       reruns: this.#reruns,
       emitted: this.#emitted,
       deletes: this.#deletes,
-      release: () => free(entries),
+      release() {
+        free(sorted)
+        free(listed)
+      },
     }
-    if (isMerged) this.#merged.clear()
-    else this.#list = new ByteWriter(this.#keptBytes)
+    this.#merged.clear()
+    if (listed !== NO_ENTRIES) this.#list = new ByteWriter(this.#keptBytes)
     this.#origins = []
     this.#units = []
     this.#ids = []
     this.#reruns = []
     this.#count = this.#keptBytes = this.#idBytes = this.#emitted = this.#deletes = this.#unit = 0
     return rows
+  }
+
+  /** Keeps the unmerged row that starts at `at`. */
+  #add({ key, value }: Entry, at: number, keeping: Keeping, origin: SourceRecord | undefined): void {
+    const sorted = this.#merged
+    this.#count++
+    if (keeping === 'sort' && sorted.find(key) === 0) {
+      sorted.set(sorted.add(key, value), value)
+      return
+    }
+    if (at > this.#keptBytes) this.#list.bytes.copyWithin(this.#keptBytes, at, value.end)
+    this.#keptBytes += value.end - at
+    if (origin === undefined) return
+    this.#origins.push(origin)
+    this.#units.push(this.#unit)
   }
 
   #note(at: number): void {

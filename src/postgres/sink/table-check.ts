@@ -31,7 +31,7 @@ export function checkTable(table: Table, steps: TableStep[]): void {
 }
 
 /** The columns of an upsert's key, in one fixed order. `earlier` is the key of other rows for this table. */
-export function keyColumns(table: Table, names: string[], earlier: Column[] | undefined): Column[] {
+export function keyColumns(table: Table, names: readonly string[], earlier: Column[] | undefined): Column[] {
   const columns = names.toSorted().map((name) => columnOf(table, name))
   const list = (key: Column[]): string => key.map((column) => quoteName(column.name)).join(', ')
   if (earlier !== undefined && list(earlier) !== list(columns)) {

@@ -50,9 +50,11 @@ export class TableSink implements PostgresSink {
   }
 
   buffer(notes?: KeyNotes): RowBuffer {
-    // Versions and the dedup log decide which rows count, and that takes the server. So those merge in the commit.
-    const isGuarded = this.version !== undefined || this.steps.values().some(({ once }) => once !== undefined)
-    return new SinkBuffer(new RowEncoder(this), () => !isGuarded && this.isKeyExact, notes)
+    // Only the server can tell which ids are new and how versions compare, so such rows merge in the commit.
+    const hasOnce = this.steps.values().some(({ once }) => once !== undefined)
+    const keeping = hasOnce ? 'list' : this.version === undefined ? 'merge' : 'sort'
+    const notesIfUsed = keeping === 'merge' ? notes : undefined
+    return new SinkBuffer(new RowEncoder(this), () => (this.isKeyExact ? keeping : 'list'), notesIfUsed)
   }
 
   writeAtOnce(commit: Commit, rows: Row[]): Promise<void> {
@@ -64,7 +66,7 @@ export class TableSink implements PostgresSink {
   }
 
   /** Throws unless these columns are a key of the table, and the one that earlier rows had. */
-  useKey(names: string[]): void {
+  useKey(names: readonly string[]): void {
     const { key } = this
     if (key.length > 0 && key.length === names.length && key.every(({ name }) => names.includes(name))) return
     if (this.version !== undefined && names.includes(this.version.name)) {

@@ -1,26 +1,55 @@
-import { Entry } from '../../state/entries.ts'
-import { mergeRuns } from '../../state/merge-entries.ts'
+import { ENTRY_HEADER_BYTES, Entry } from '../../state/entries.ts'
+import { type Combine, mergeRuns } from '../../state/merge-entries.ts'
+import { Span } from '../../state/span.ts'
 import type { Handlers, Pipeline } from '../pipeline.ts'
 import { copyRows, MAX_COPY_ROWS } from './copy-rows.ts'
 import { groupByKey } from './group-by-key.ts'
 import { mergeVersions } from './merge-versions.ts'
 import type { Attempt, Commit, Fault } from './postgres-sink.ts'
-import { entryOf, type Row } from './row.ts'
+import { entryOf, listedRows, type Row, rowAt } from './row.ts'
 import { mergeRows } from './row-bytes.ts'
 import { explainUntraced } from './row-failures.ts'
 import { MAX_SIFTED_ROWS, MIN_SIFTED_ROWS, sendSifted } from './sift.ts'
+import type { SinkRows } from './sink-buffer.ts'
 import type { RowsStatement, Send } from './statement-builder.ts'
 import { arrayParameters, givenRows } from './statement-text.ts'
 import { SortedStatements, sendInOrder } from './statements.ts'
 import type { TableSink } from './table-sink.ts'
 
-/** Writes the runs that several tasks have merged already. They have `count` rows in all. */
-export function sendMerged(commit: Commit, sink: TableSink, runs: Buffer[], count: number): void {
-  const sorted = new SortedStatements(sink, untracedSender(commit, sink))
-  mergeRuns(runs, mergeRows, (key, value) => sorted.add(key, value))
-  sorted.finish()
+/**
+ * Writes the rows that several tasks have sorted, while the server works on the first. Gives the versioned rows that
+ * are left, since their keys had a row already.
+ */
+export function sendSorted(commit: Commit, sink: TableSink, buffered: SinkRows[]): Row[] {
+  const runs = buffered.map(({ sorted }) => sorted)
+  const statements = new SortedStatements(sink, untracedSender(commit, sink))
+  const left = sink.version === undefined ? addMergedRuns(statements, runs) : addFirsts(statements, runs)
+  statements.finish()
   sink.rejectedKeys?.wroteRuns(commit, runs)
-  commit.tally.add(sink.name, { written: sorted.count, merged: count - sorted.count })
+  const later = left.concat(...buffered.map(listedRows))
+  const count = buffered.reduce((sum, rows) => sum + rows.count, 0)
+  commit.tally.add(sink.name, { written: statements.count, merged: count - statements.count - later.length })
+  return later
+}
+
+function addMergedRuns(statements: SortedStatements, runs: Buffer[]): Row[] {
+  mergeRuns(runs, mergeRows, (key, value) => statements.add(key, value))
+  return []
+}
+
+function addFirsts(statements: SortedStatements, runs: Buffer[]): Row[] {
+  const left: Row[] = []
+  let placed = 0
+  const setAside: Combine = (first, later) => {
+    left.push(rowAt(new Span().within(later, 0, later.bytes.length), later.start))
+    return first
+  }
+  mergeRuns(runs, setAside, (key, value) => {
+    // They point at their values so far.
+    while (placed < left.length) left[placed++]!.at -= ENTRY_HEADER_BYTES + key.length
+    statements.add(key, value)
+  })
+  return left
 }
 
 export function writeAtOnce(commit: Commit, sink: TableSink, rows: Row[]): Promise<void> {

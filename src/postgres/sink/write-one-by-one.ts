@@ -5,7 +5,7 @@ import { type Commit, type Fault, faultOf, type PostgresSink } from './postgres-
 import type { Row } from './row.ts'
 import { explainUntraced, RowFailures, rowsFailed, untraced } from './row-failures.ts'
 
-const FIRST_TRY_ROWS = 2000
+const FIRST_TRY_ROWS = 16_000
 /** A flood of rejected rows is slow to write, so it is looked for this often. */
 const VET_EVERY = 500
 /** One statement met the same key twice, in spellings that only the server knows to be equal. */
@@ -14,6 +14,18 @@ const SAME_KEY_TWICE = '21000'
 const TANGLED = Symbol('tangled')
 
 type Failure = ServerError | WriteThrew | typeof TANGLED
+
+/** Comes before `writeOneByOne`, so that no failure of an earlier statement is laid to its rows. */
+export async function beginOneByOne(
+  { pipeline }: Commit,
+  sink: PostgresSink,
+  isTraced: boolean,
+): Promise<void> {
+  const explain = (error: unknown): unknown => explainUntraced(error, sink.doing)
+  // Otherwise a deferred constraint would fail the COMMIT, where no row can be blamed.
+  if (isTraced) pipeline.send({ text: 'set constraints all immediate' }, { explain })
+  await pipeline.drain()
+}
 
 /**
  * Writes one task's unmerged rows with the effect of writing them one at a time, and makes a dead letter of each
@@ -30,13 +42,6 @@ export async function writeOneByOne(
   const failures = isTraced
     ? new RowFailures(sink.doing, origins, suspects, commit.terms.recordAttempts)
     : undefined
-  // Otherwise a deferred constraint would fail the COMMIT, where no row can be blamed.
-  if (isTraced)
-    commit.pipeline.send(
-      { text: 'set constraints all immediate' },
-      { explain: (error) => explainUntraced(error, sink.doing) },
-    )
-  await commit.pipeline.drain()
   /** A row at fault lies before this index. */
   let suspectsEnd = 0
   for (let at = 0, size = FIRST_TRY_ROWS; at < rows.length; ) {

@@ -7,8 +7,8 @@ import type { Row } from './row.ts'
 import type { SinkRows } from './sink-buffer.ts'
 import { sendCatalogCheck } from './sinks.ts'
 import { TableSink } from './table-sink.ts'
-import { sendMerged } from './table-writes.ts'
-import { writeOneByOne } from './write-one-by-one.ts'
+import { sendSorted } from './table-writes.ts'
+import { beginOneByOne, writeOneByOne } from './write-one-by-one.ts'
 import { inWriteOrder, listOf, type Turn, turnsOf } from './write-order.ts'
 
 /** Sends the batches' rows. The tally is complete once the pipeline has been drained. */
@@ -39,20 +39,15 @@ export async function writeRows(commit: Commit, batches: Batch[]): Promise<void>
 
 async function writeTurn(commit: Commit, turn: Turn): Promise<void> {
   const { sink } = turn[0]!
-  const merged: SinkRows[] = []
+  const sorted: SinkRows[] = []
   const lists: { rows: Row[]; suspects: Batch['suspects'] }[] = []
   for (const share of turn) {
-    if (!Array.isArray(share.rows) && share.rows.isMerged) merged.push(share.rows)
+    if (!Array.isArray(share.rows) && isMostlySorted(share.rows)) sorted.push(share.rows)
     else lists.push({ ...share, rows: listOf(share) })
   }
-  if (merged.length > 0) {
-    const count = merged.reduce((sum, rows) => sum + rows.count, 0)
-    sendMerged(
-      commit,
-      sink as TableSink,
-      merged.map(({ entries }) => entries),
-      count,
-    )
+  if (sorted.length > 0) {
+    const later = sendSorted(commit, sink as TableSink, sorted)
+    if (later.length > 0) lists.unshift({ ...turn[0]!, rows: later })
   }
   if (lists.length === 0) return
 
@@ -72,6 +67,17 @@ async function writeTurn(commit: Commit, turn: Turn): Promise<void> {
     await sink.writeAtOnce(commit, due)
     sink.rejectedKeys?.settled(commit, due, true)
   }
+  if (careful.length > 0)
+    await beginOneByOne(
+      commit,
+      sink,
+      careful.some(({ rows }) => rows[0]!.origin),
+    )
   for (const { rows, suspects } of careful) await writeOneByOne(commit, sink, rows, suspects)
   releaseUnspent(commit, claims)
+}
+
+/** A key that is listed too is written twice, where merging all rows first would write it once, but start later. */
+function isMostlySorted({ sorted, listed }: SinkRows): boolean {
+  return sorted.length > 8 * listed.length
 }

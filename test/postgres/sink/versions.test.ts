@@ -222,3 +222,48 @@ test('naughty strings are keys, versions, ids and values like any other, traced 
     expect(await rig.rows(`select from ${table}`)).toEqual([])
   }
 })
+
+test('among many distinct keys, the few that repeat within and across tasks end on their highest', async () => {
+  const rig = await sinkRig(ITEMS)
+  const steps = [versioned()]
+  const task = (name, ...more) => ({
+    steps,
+    records: [...Array.from({ length: 100 }, (_, n) => [`${name} ${n}`, { version: 0 }]), ...more],
+  })
+  await rig.commit([
+    task(
+      'a',
+      ['rising', { version: 1 }],
+      ['falling', { version: 9 }],
+      ['gone', { version: 1 }],
+      ['rising', { version: 3 }],
+    ),
+    task('b', ['rising', { version: 2 }], ['falling', { version: 8 }], ['gone', { version: 2, gone: true }]),
+    task(
+      'c',
+      ['rising', { version: 4, note: 'last' }],
+      ['falling', { version: 7 }],
+      ['gone', { version: 2 }],
+    ),
+  ])
+  expect(await rig.rows('select * from items where version > 0 order by id')).toEqual([
+    ['falling', 9, null],
+    ['rising', 4, 'last'],
+  ])
+  expect(await rig.accounts()).toEqual({
+    'upsert public.items': { emitted: 310, written: 305, merged: 1, stale: 4 },
+  })
+})
+
+test("a record's rows keep their order where some are their key's first and some are not", async () => {
+  const rig = await sinkRig(ITEMS)
+  const row = (id, more) =>
+    versioned('items', { key: ['id'], row: (n) => ({ id: id(n), version: n, ...more }) })
+  await rig.write(
+    [row((n) => `own ${n}`), row(() => 'shared', { note: 'long'.repeat(20) }), row((n) => `also ${n}`)],
+    [1, 3, 2].map((n) => [null, n]),
+  )
+  expect(await rig.rows("select count(*), max(version) filter (where id = 'shared') from items")).toEqual([
+    [7, 3],
+  ])
+})
