@@ -1,6 +1,7 @@
 import { readBatch } from '../../src/kafka/record-batch/read.ts'
 import type { Cluster } from './cluster.ts'
 import type { Partition } from './edges/partition.ts'
+import { windowDifference } from './window-check.ts'
 import type { InputRecord } from './workload/input.ts'
 import { type Baton, firstKeyOf, secondKeyOf } from './workload/relay.ts'
 
@@ -39,7 +40,7 @@ export class RelayCheck {
     const sound = input.filter((record) => record.value !== null && !isDoomed(record))
     this.#checkSame('the output', batons.map(idOf), sound.map(idOf))
     const updates = database.journal.flat()
-    const rows = updates.flatMap(({ writes }) => writes.map(({ columns }) => columns!))
+    const rows = updates.flatMap(({ writes }) => writes.flatMap(({ table, columns }) => (table === 'batons' ? columns! : [])))
     this.#checkSame(
       'the table',
       rows,
@@ -48,6 +49,9 @@ export class RelayCheck {
     const [dead, doomed] = [updates.flatMap(({ deadLetters }) => deadLetters), input.filter(isDoomed)]
     if (dead.length !== doomed.length)
       this.#fail(`there are ${dead.length} dead letters for ${doomed.length} bad records`)
+
+    const wrongWindow = windowDifference(this.#cluster, batons)
+    if (wrongWindow) this.#fail(wrongWindow)
 
     // A record that the last stage refused has taken a number in the one before.
     const numbered = input.filter((record) => record.value?.mishap === 'throws downstream').concat(sound)

@@ -9,6 +9,8 @@ import type { Weather } from './world/world.ts'
 export interface Scenario {
   /** Whether it runs the topology with repartitions and Kafka output. */
   isRelay: boolean
+  /** Whether the relay's partitions turn idle within the run. */
+  turnsIdle: boolean
   outboxBytes: number
   inputs: PartitionInput[]
   settings: EngineSettings
@@ -43,6 +45,7 @@ export function scenarioOf(random: Random, isRelay: boolean): Scenario {
   const share = random.pick([0.15, 0.5, 0.5, 0.9])
   return {
     isRelay,
+    turnsIdle: isRelay && random.chance(0.5),
     outboxBytes: random.spread(10 * KB, 4000 * KB),
     inputs,
     settings: {

@@ -6,6 +6,7 @@ import { RelayCheck } from './relay-check.ts'
 import { scenarioOf } from './scenario.ts'
 import { Slot } from './slot.ts'
 import { scheduleStorm } from './storm.ts'
+import { IDLE_AFTER_MS } from './workload/relay.ts'
 import type { Tally } from './world/faults.ts'
 import { Random } from './world/random.ts'
 import { RightHalt, World } from './world/world.ts'
@@ -52,6 +53,7 @@ async function play(cluster: Cluster, check: Recount | RelayCheck): Promise<void
   coordinator.rebalance()
   await settle(cluster, slots)
 
+  if (scenario.turnsIdle && world.random.chance(0.3)) await fallQuiet(cluster, slots)
   // The probe meets either the state that the workers hold, or what a new one restores from the ledger.
   if (world.random.chance(0.5)) {
     await stopAll(cluster, slots)
@@ -60,6 +62,7 @@ async function play(cluster: Cluster, check: Recount | RelayCheck): Promise<void
   }
   for (const [at, { probe }] of scenario.inputs.entries()) partitions[at].append(probe)
   await settle(cluster, slots)
+  if (scenario.turnsIdle) await fallQuiet(cluster, slots)
   check.checkEnd()
   await stopAll(cluster, slots)
 }
@@ -75,6 +78,11 @@ async function settle(cluster: Cluster, slots: Slot[]): Promise<void> {
     if (unrest === undefined) return
   }
   throw new Error(`liveness: long after the last fault, ${unrest}`)
+}
+
+async function fallQuiet(cluster: Cluster, slots: Slot[]): Promise<void> {
+  await cluster.world.run(1.2 * IDLE_AFTER_MS)
+  await settle(cluster, slots)
 }
 
 async function stopAll({ world }: Cluster, slots: Slot[]): Promise<void> {

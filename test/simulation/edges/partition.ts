@@ -2,7 +2,7 @@ import type { Subscription } from '../../../src/engine/ports/log.ts'
 import { encodeBatch } from '../../../src/kafka/record-batch/encode.ts'
 import { readBatch } from '../../../src/kafka/record-batch/read.ts'
 import { rebased } from '../../../src/kafka/record-batch/rebase.ts'
-import { type Append, bytesOf } from '../workload/input.ts'
+import { type Append, bytesOf, timeOf } from '../workload/input.ts'
 import type { Process } from '../world/process.ts'
 
 /** A marker or an aborted batch has only its offsets. */
@@ -30,10 +30,10 @@ export class Partition {
   }
 
   append({ records, next }: Append): void {
-    const encoded = records.map(({ key, value }) => ({
+    const encoded = records.map(({ key, value, offset }) => ({
       key: bytesOf(key),
       value: bytesOf(value),
-      timestamp: 1,
+      timestamp: timeOf(offset),
     }))
     this.#show({ batch: records[0] && encodeBatch(encoded, { baseOffset: records[0].offset }), next })
   }

@@ -83,3 +83,8 @@ export function generateInput(
 export function bytesOf(part: InputRecord['key' | 'value']): Buffer | null {
   return part === null ? null : Buffer.from(typeof part === 'string' ? part : JSON.stringify(part))
 }
+
+/** Each partition is in order of time, and goes at its own pace. */
+export function timeOf(offset: number): number {
+  return 100 * offset
+}

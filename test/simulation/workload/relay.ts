@@ -1,8 +1,9 @@
-import { json, type Topology, topology } from '../../../src/index.ts'
+import { json, type Topology, topology, tumbling } from '../../../src/index.ts'
 import type { Event } from './input.ts'
 import { passes } from './topology.ts'
 
-export const RELAY_TOPIC = 'relayed'
+export const WINDOW_MS = 1000
+export const IDLE_AFTER_MS = 20_000
 
 /** An event with where it came from, and its place in each line that it has stood in. */
 export interface Baton extends Event {
@@ -10,16 +11,21 @@ export interface Baton extends Event {
   offset: number
   first?: number
   second?: number
+  /** Its event time in the last stage. */
+  time?: number
 }
 
 export const firstKeyOf = ({ amount }: Event): string => `first ${amount % 7}`
 export const secondKeyOf = ({ amount }: Event): string => `second ${amount % 5}`
 
-/** Numbers each event within one group and then within another, and writes it to Kafka. Each stage may throw last. */
-export function relayTopology(topic: string, onEvent: () => void): Topology {
+/**
+ * Numbers each event within one group and then within another, writes it to Kafka, and counts it in a window with
+ * no grace. Each stage may throw at its very end.
+ */
+export function relayTopology(topic: string, turnsIdle: boolean, onEvent: () => void): Topology {
   return topology('simulation', (t) => {
     const batons = t
-      .stream(topic, { value: json<Event>() })
+      .stream(topic, { value: json<Event>(), idleAfter: turnsIdle ? `${IDLE_AFTER_MS}ms` : '1d' })
       .mapValues((event, _, { partition, offset }): Baton => {
         onEvent()
         return { ...event, partition, offset }
@@ -27,16 +33,15 @@ export function relayTopology(topic: string, onEvent: () => void): Topology {
     const numbered = (from: typeof batons, place: 'first' | 'second', keyOf: typeof firstKeyOf) =>
       from
         .groupBy(`by-${place}`, keyOf)
-        .aggregate(
-          place,
-          () => ({}),
-          (last, baton) => ({ ...baton, [place]: (last[place] ?? 0) + 1 }),
-        )
+        .aggregate(place, () => ({}), (last, baton) => ({ ...baton, [place]: (last[place] ?? 0) + 1 }))
         .toStream()
     const once = numbered(batons, 'first', firstKeyOf)
-    const twice = numbered(once, 'second', secondKeyOf)
-    twice.to(RELAY_TOPIC, { value: json() })
+    const twice = numbered(once, 'second', secondKeyOf).mapValues((baton, _, { time }) => ({ ...baton, time }))
+    twice.to('relayed', { value: json() })
     twice.insert('batons', { row: (baton) => baton })
+    const windows = twice.groupByKey().windowedBy(tumbling(`${WINDOW_MS}ms`, { grace: '0s' })).count('windows')
+    windows.finals().toStream().insert('finals', { row: (count, { key, start }) => ({ key, start, count }) })
+    windows.late().insert('late', { row: (_, { key, start }) => ({ key, start }) })
     batons.filter(({ mishap }) => passes(mishap, 'throws in a branch'))
     once.filter(({ mishap }) => passes(mishap, 'throws in add'))
     twice.filter(({ mishap }) => passes(mishap, 'throws downstream'))

@@ -57,6 +57,7 @@ export const SITUATIONS = [
   'Kafka transaction aborted',
   'zombie producer fenced',
   'halt after a failover',
+  'record late after idle input',
 ] as const
 
 export type Fault = (typeof FAULTS)[number]
