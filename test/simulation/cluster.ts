@@ -74,7 +74,9 @@ export class Cluster {
       limitBytes: scenario.outboxBytes,
     })
     const worker = new Worker(
-      scenario.isRelay ? relayTopology(topics[0], scenario.turnsIdle, onEvent) : carelessTopology(topics, onEvent),
+      scenario.isRelay
+        ? relayTopology(topics[0], scenario.turnsIdle, onEvent)
+        : carelessTopology(topics, onEvent),
       { ...edges, outlet, clock: process.clock, logger: process.logger },
       { ...scenario.settings, ...settings },
     )

@@ -40,7 +40,9 @@ export class RelayCheck {
     const sound = input.filter((record) => record.value !== null && !isDoomed(record))
     this.#checkSame('the output', batons.map(idOf), sound.map(idOf))
     const updates = database.journal.flat()
-    const rows = updates.flatMap(({ writes }) => writes.flatMap(({ table, columns }) => (table === 'batons' ? columns! : [])))
+    const rows = updates.flatMap(({ writes }) =>
+      writes.flatMap(({ table, columns }) => (table === 'batons' ? columns! : [])),
+    )
     this.#checkSame(
       'the table',
       rows,

@@ -1,5 +1,6 @@
 import { afterEach, expect, test, vi } from 'vitest'
 import { restore } from '../../src/engine/restore.ts'
+import { Upstream } from '../../src/engine/time/upstream.ts'
 import { BatchBuffer } from '../../src/outbox/batch-buffer.ts'
 import { Cache } from '../../src/state/cache.ts'
 import { sequenceOf } from '../../src/state/commit-id.ts'
@@ -90,5 +91,13 @@ test('without the marker of what has been published', async () => {
 
 test('without the rollback of output', async () => {
   vi.spyOn(BatchBuffer.prototype, 'undo').mockImplementation(() => {})
+  await expectWrongResults(RELAY_EVERY)
+})
+
+test('without waiting for the slowest partition before a window closes', async () => {
+  const { hear } = Upstream.prototype
+  vi.spyOn(Upstream.prototype, 'hear').mockImplementation(function (writer, mark) {
+    return hear.call(this, writer, { ...mark, bound: Number.MAX_SAFE_INTEGER })
+  })
   await expectWrongResults(RELAY_EVERY)
 })

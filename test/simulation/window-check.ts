@@ -8,12 +8,21 @@ const nameOf = ({ key, start }): string => `the window of ${key} from ${start}`
  * How the relay's windows differ from its output, if they do. Each baton is in its window's one final or is late,
  * and none is late unless a partition has been idle.
  */
-export function windowDifference({ database, scenario, world }: Cluster, batons: Baton[]): string | undefined {
+export function windowDifference(
+  { database, scenario, world }: Cluster,
+  batons: Baton[],
+): string | undefined {
   const writes = database.journal.flat().flatMap((update) => update.writes)
   const [finals, late] = ['finals', 'late'].map((name) =>
-    Map.groupBy(writes.filter(({ table }) => table === name).map(({ columns }) => JSON.parse(columns!)), nameOf),
+    Map.groupBy(
+      writes.filter(({ table }) => table === name).map(({ columns }) => JSON.parse(columns!)),
+      nameOf,
+    ),
   )
-  const placed = batons.map((baton) => ({ key: secondKeyOf(baton), start: baton.time! - (baton.time! % WINDOW_MS) }))
+  const placed = batons.map((baton) => ({
+    key: secondKeyOf(baton),
+    start: baton.time! - (baton.time! % WINDOW_MS),
+  }))
   const wanted = Map.groupBy(placed, nameOf)
   const ends = scenario.inputs.map(({ probe }) => timeOf(probe.next - 1))
   const closedUpTo = scenario.turnsIdle ? Infinity : Math.min(...ends)
@@ -25,7 +34,8 @@ export function windowDifference({ database, scenario, world }: Cluster, batons:
     const isOpen = records.length > 0 && records[0].start + WINDOW_MS > closedUpTo
     if (isOpen && own.length > 0) return `${name} has closed ahead of the slowest partition`
     const counted = (own[0]?.count ?? 0) + missed.length
-    if (!isOpen && counted !== records.length) return `${name} accounts for ${counted} of ${records.length} records`
+    if (!isOpen && counted !== records.length)
+      return `${name} accounts for ${counted} of ${records.length} records`
   }
   return undefined
 }

@@ -78,11 +78,14 @@ export class Coordinator {
   }
 }
 
+/** A worker may be given a task that it has not offered, and then leaves it alone until it can run it. */
 function assignSticky(members: Member[]): void {
   const free = new Set(
-    members[0]!.offer.stages.flatMap(({ id, partitions }) =>
-      Array.from({ length: partitions }, (_, partition) => taskId(id, partition)),
-    ),
+    members
+      .flatMap(({ offer }) => offer.stages)
+      .flatMap(({ id, partitions }) =>
+        Array.from({ length: partitions }, (_, partition) => taskId(id, partition)),
+      ),
   )
   const quota = Math.ceil(free.size / members.length)
   for (const member of members)

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import type { Group, MirroredOffset, Offer } from '../../../src/engine/ports/group.ts'
 import { Unreachable } from '../../../src/error.ts'
 import type { TaskId } from '../../../src/plan/task-id.ts'
@@ -44,7 +45,9 @@ export class FakeGroup implements Group, Member {
   }
 
   update(offer: Offer): void {
+    const hasOtherStages = !isDeepStrictEqual(offer.stages, this.offer.stages)
     this.offer = offer
+    if (hasOtherStages && this.#coordinator.members.get(this.#slot) === this) this.#coordinator.rebalance()
   }
 
   alive(): void {

@@ -33,14 +33,27 @@ export function relayTopology(topic: string, turnsIdle: boolean, onEvent: () => 
     const numbered = (from: typeof batons, place: 'first' | 'second', keyOf: typeof firstKeyOf) =>
       from
         .groupBy(`by-${place}`, keyOf)
-        .aggregate(place, () => ({}), (last, baton) => ({ ...baton, [place]: (last[place] ?? 0) + 1 }))
+        .aggregate(
+          place,
+          () => ({}),
+          (last, baton) => ({ ...baton, [place]: (last[place] ?? 0) + 1 }),
+        )
         .toStream()
     const once = numbered(batons, 'first', firstKeyOf)
-    const twice = numbered(once, 'second', secondKeyOf).mapValues((baton, _, { time }) => ({ ...baton, time }))
+    const twice = numbered(once, 'second', secondKeyOf).mapValues((baton, _, { time }) => ({
+      ...baton,
+      time,
+    }))
     twice.to('relayed', { value: json() })
     twice.insert('batons', { row: (baton) => baton })
-    const windows = twice.groupByKey().windowedBy(tumbling(`${WINDOW_MS}ms`, { grace: '0s' })).count('windows')
-    windows.finals().toStream().insert('finals', { row: (count, { key, start }) => ({ key, start, count }) })
+    const windows = twice
+      .groupByKey()
+      .windowedBy(tumbling(`${WINDOW_MS}ms`, { grace: '0s' }))
+      .count('windows')
+    windows
+      .finals()
+      .toStream()
+      .insert('finals', { row: (count, { key, start }) => ({ key, start, count }) })
     windows.late().insert('late', { row: (_, { key, start }) => ({ key, start }) })
     batons.filter(({ mishap }) => passes(mishap, 'throws in a branch'))
     once.filter(({ mishap }) => passes(mishap, 'throws in add'))
