@@ -58,7 +58,9 @@ export class Timetable {
     const { reached, hasBackInputs } = this.#time
     const skipsBack = isOnCycle && hasBackInputs
     const inputs = this.#time.read(!skipsBack)
-    const limit = this.isSettled ? this.#hold : reached
+    // Even an idle task must not be overtaken while it has results to send, or they would be late.
+    const waiting = this.#onIdle.reduce((at, { notBefore }) => Math.min(at, notBefore), this.#hold)
+    const limit = this.isSettled ? waiting : reached
     const time = Math.max(reached, skipsBack ? Math.min(inputs.time, limit) : reached)
     const within = (value: number): number => Math.max(time, Math.min(value, limit, Number.MAX_SAFE_INTEGER))
     return { time, soft: within(inputs.soft), bound: within(inputs.bound), isLevel }
