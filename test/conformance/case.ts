@@ -13,7 +13,7 @@ export type Output = [key: string | null, value: string | null, time: number]
 
 /** What one side did with an input. */
 export interface Outcome {
-  /** By topic: `out`, `out2` and `out3`. Empty ones are left out. */
+  /** By topic. Their names start with `out`, and empty ones are left out. */
   outputs: Record<string, Output[]>
   /** Millrace's dead letters, or the `dropped-records` of Kafka Streams. */
   refused: number
