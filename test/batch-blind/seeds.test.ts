@@ -12,5 +12,6 @@ test('results do not change with batches, caches, workers, restarts or lost disk
 
 test('they do change if state that has left the cache is lost', async () => {
   vi.spyOn(MemoryDisk.prototype, 'get').mockReturnValue(undefined)
+  vi.spyOn(MemoryDisk.prototype, 'walk').mockReturnValue(undefined)
   await expect(checkSeeds(1, 60)).rejects.toThrow(/variant [1-9].*to deeply equal/)
 })
