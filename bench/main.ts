@@ -4,6 +4,7 @@ import { run } from '../test/support/run.ts'
 import { javaHome, jdkVersion, postgresBin } from '../test/support/tools.ts'
 import { CHARGES } from './jobs/charges.ts'
 import { PRODUCT_COUNTS } from './jobs/product-counts.ts'
+import { HOPPING, SESSION, TUMBLING } from './jobs/windows.ts'
 import { type Options, readArguments } from './options.ts'
 import { batches } from './scenarios/batches.ts'
 import { burst } from './scenarios/burst.ts'
@@ -17,6 +18,7 @@ import { restore } from './scenarios/restore.ts'
 import { sink } from './scenarios/sink.ts'
 import { spool } from './scenarios/spool.ts'
 import { throughput } from './scenarios/throughput.ts'
+import { windows } from './scenarios/windows.ts'
 
 const SCENARIOS: Record<string, (options: Options) => Promise<void>> = {
   throughput: (options) => throughput(options, 1),
@@ -31,6 +33,9 @@ const SCENARIOS: Record<string, (options: Options) => Promise<void>> = {
   idle,
   spool,
   burst,
+  tumbling: (options) => windows(options, TUMBLING, 12_000_000),
+  hopping: (options) => windows(options, HOPPING, 4_000_000),
+  session: (options) => windows(options, SESSION, 4_000_000),
   sink,
   batches,
 }
