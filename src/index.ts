@@ -6,6 +6,11 @@ export type { Duration } from './dsl/duration.ts'
 export type { Callback, Lossy, Meta, Topology } from './dsl/graph.ts'
 export type { GroupedStream } from './dsl/grouped-stream.ts'
 export type { GroupedTable } from './dsl/grouped-table.ts'
+export type { ForeignKeyOptions } from './dsl/joins/foreign-key.ts'
+export type { GlobalJoinOptions, GlobalTable, GlobalTableOptions } from './dsl/joins/global-table.ts'
+export type { PartitionOptions } from './dsl/joins/join.ts'
+export type { StreamJoinOptions } from './dsl/joins/stream-stream.ts'
+export type { TableJoinOptions } from './dsl/joins/stream-table.ts'
 export type { OutputHeaders, RepartitionOptions, ToOptions } from './dsl/outputs.ts'
 export type {
   Columns,
@@ -20,7 +25,7 @@ export type { SourceOptions } from './dsl/sources.ts'
 export type { StoreOptions } from './dsl/stored.ts'
 export type { Stream } from './dsl/stream.ts'
 export type { Table } from './dsl/table.ts'
-export type { DedupeOptions } from './dsl/tables.ts'
+export type { DedupeOptions, RowOptions } from './dsl/tables.ts'
 export { type TableOptions, type TopologyBuilder, topology } from './dsl/topology.ts'
 export {
   calendar,

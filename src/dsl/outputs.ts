@@ -45,6 +45,8 @@ export interface RepartitionStep extends Node, InputRole {
   carries: 'records' | 'keys'
   /** Whether each record goes to every partition. */
   isBroadcast: boolean
+  /** Picks the partition from the value, in place of the key's hash. */
+  partitionOf?: (value: unknown) => number
 }
 
 export function addTo(place: Place, topic: string, options: Partial<ToStep>): void {
@@ -79,7 +81,8 @@ export function repartitionStep(place: Place, name: string, how: Partial<Reparti
 /** Adds a repartition, after which the records of a key are in one partition. */
 export function through(place: Place, step: RepartitionStep): Place {
   const format = step.keyFormat
-  return place.add(step, { keys: { name: format?.name ?? MADE_KEYS.name, format, areScattered: false } })
+  const keys = { name: format?.name ?? MADE_KEYS.name, format, areScattered: false, placedBy: [step] }
+  return place.add(step, { keys })
 }
 
 /** The place at which the stateful step `name` can run: this one, unless its keys are scattered. */

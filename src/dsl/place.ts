@@ -1,6 +1,7 @@
 import type { Format } from '../formats/format.ts'
 import { invalidTopology } from './argument.ts'
-import type { Node, Topology } from './graph.ts'
+import type { Node, Source, Topology } from './graph.ts'
+import type { RepartitionStep } from './outputs.ts'
 import type { Step } from './step.ts'
 
 /** Leads into one input of a step that tells its inputs apart, such as a side of a join. */
@@ -18,6 +19,8 @@ export interface Keys {
   format: Format<unknown> | undefined
   /** Whether records of one key may be in different partitions. */
   areScattered: boolean
+  /** The inputs of the stage that brought the records, if a key's partition is the one that it had there. */
+  placedBy?: (Source | RepartitionStep)[] | undefined
 }
 
 export const MADE_KEYS: Keys = { name: 'computed', format: undefined, areScattered: true }
@@ -39,11 +42,14 @@ export interface Traits {
 export class Place {
   readonly graph: Topology
   readonly traits: Traits
+  /** The step whose results arrive here, and the place that it was added at. */
+  readonly last: { step: Step; from: Place } | undefined
   readonly #lists: Step[][]
 
-  constructor(graph: Topology, lists: Step[][], traits: Traits) {
+  constructor(graph: Topology, lists: Step[][], traits: Traits, last?: Place['last']) {
     this.graph = graph
     this.traits = traits
+    this.last = last
     this.#lists = lists
   }
 
@@ -55,7 +61,12 @@ export class Place {
   /** Adds a step, and gives the place after it. */
   add(step: Step & Node, changes?: Partial<Traits>): Place {
     this.end(step)
-    return this.at(step.next, changes)
+    return this.after(step, changes)
+  }
+
+  /** The place after a step that this one has been led into. */
+  after(step: Step & Node, changes?: Partial<Traits>): Place {
+    return new Place(this.graph, [step.next], { ...this.traits, ...changes }, { step, from: this })
   }
 
   /** Leads this place into one input of a step. */
@@ -73,8 +84,10 @@ export class Place {
     if (other.graph !== this.graph) throw invalidTopology('streams of two topologies cannot be combined')
     const [ours, theirs] = [this.traits, other.traits]
     const areScattered = ours.keys.areScattered || theirs.keys.areScattered
+    const placedBy = theirs.keys.placedBy && ours.keys.placedBy?.concat(theirs.keys.placedBy)
     return new Place(this.graph, [...this.#lists, ...other.#lists], {
-      keys: layoutOf(ours.keys) === layoutOf(theirs.keys) ? { ...ours.keys, areScattered } : MADE_KEYS,
+      keys:
+        layoutOf(ours.keys) === layoutOf(theirs.keys) ? { ...ours.keys, areScattered, placedBy } : MADE_KEYS,
       nullable: ours.nullable || theirs.nullable,
       delayMs: Math.max(ours.delayMs, theirs.delayMs),
     })

@@ -55,7 +55,7 @@ export function addSource<K, V>(
     next: [],
   }
   graph.sources.push(source)
-  const keys = { name: key.name, format: key, areScattered: false }
+  const keys = { name: key.name, format: key, areScattered: false, placedBy: [source] }
   return new Place(graph, [source.next], { keys, nullable: value.nullable, delayMs: 0 })
 }
 

@@ -1,4 +1,10 @@
 import type { AggregateChangesStep, AggregateStep } from './aggregates.ts'
+import type { PlacementStep } from './joins/copartition.ts'
+import type { ForeignKeyJoinStep, SubscribersStep } from './joins/foreign-key.ts'
+import type { BackfillStep } from './joins/global-table.ts'
+import type { StreamJoinStep } from './joins/stream-stream.ts'
+import type { DelayStep, LookupJoinStep } from './joins/stream-table.ts'
+import type { TableJoinStep } from './joins/table-table.ts'
 import type { RepartitionStep, ToStep } from './outputs.ts'
 import type { PortStep } from './place.ts'
 import type { SinkStep } from './sinks.ts'
@@ -20,6 +26,14 @@ export type Step =
   | DedupeStep
   | WindowStep
   | SuppressStep
+  | StreamJoinStep
+  | LookupJoinStep
+  | DelayStep
+  | TableJoinStep
+  | ForeignKeyJoinStep
+  | SubscribersStep
+  | BackfillStep
+  | PlacementStep
   | RepartitionStep
   | ToStep
   | SinkStep

@@ -31,6 +31,12 @@ export function timerStore(name: string): StoreSpec {
   return { name, kind: 'timers', keyFormat: 'time', isOrdered: true }
 }
 
+/** Those that a `VersionedStore` needs beside the one with its name. */
+export function historyStores({ name, keyFormat, versioning }: StoreSpec): StoreSpec[] {
+  const history = { name: `${name}:history`, kind: 'history', keyFormat, versioning, isOrdered: true }
+  return [history, timerStore(`${name}:pruning`)]
+}
+
 export function versioningOf(name: string, options: Partial<Versioning>): Versioning | undefined {
   const { version, migrate } = options
   if (version === undefined && migrate === undefined) return undefined

@@ -1,6 +1,8 @@
 import type { Callback, Meta } from './graph.ts'
 import { GroupedStream } from './grouped-stream.ts'
 import { groupingBy, groupingByKey } from './grouping.ts'
+import { addStreamJoin, type Joinable, type StreamJoinRest, type ValueIn } from './joins/dispatch.ts'
+import type { StreamJoinOptions } from './joins/stream-stream.ts'
 import { addRepartition, addTo, type RepartitionOptions, type ToOptions } from './outputs.ts'
 import { Flow, placeOf } from './place.ts'
 import {
@@ -12,9 +14,8 @@ import {
   upsertStep,
 } from './sinks.ts'
 import { addFilter, addMap, addSplit } from './stateless.ts'
-import type { StoreOptions } from './stored.ts'
 import { Table } from './table.ts'
-import { addDedupe, addTable, type DedupeOptions } from './tables.ts'
+import { addDedupe, addTable, type DedupeOptions, type RowOptions } from './tables.ts'
 
 /** Records, each a fact of its own. One stream may feed several steps. */
 export class Stream<K, V> extends Flow {
@@ -72,6 +73,42 @@ export class Stream<K, V> extends Flow {
     return new Stream(placeOf(this).merge(Stream.placeOf(other, 'the argument of merge')))
   }
 
+  /**
+   * Joins each record with its key's row in a table, with a row of a global table, or with each record of a
+   * stream that has its key and is near in time. Tombstones are skipped.
+   *
+   * @example orders.join('with-customer', customers, (order, customer) => ({ ...order, name: customer.name }))
+   * @example orders.join('paid', payments, (order, payment) => ({ order, payment }), { within: '30m' })
+   */
+  join<Other extends Joinable<K>, R>(
+    name: string,
+    other: Other,
+    joiner: (left: NonNullable<V>, right: ValueIn<Other>, key: K, meta: Meta) => R,
+    ...options: StreamJoinRest<K, V, Other>
+  ): Stream<K, NonNullable<R>> {
+    return new Stream(addStreamJoin(this, 'join', name, other, joiner, options[0]))
+  }
+
+  /** As `join`, and a record with no partner is joined with `null`: at once for a table, else when its window closes. */
+  leftJoin<Other extends Joinable<K>, R>(
+    name: string,
+    other: Other,
+    joiner: (left: NonNullable<V>, right: ValueIn<Other> | null, key: K, meta: Meta) => R,
+    ...options: StreamJoinRest<K, V, Other>
+  ): Stream<K, NonNullable<R>> {
+    return new Stream(addStreamJoin(this, 'leftJoin', name, other, joiner, options[0]))
+  }
+
+  /** As `leftJoin` of two streams, for the records of both. */
+  outerJoin<W, R>(
+    name: string,
+    other: Stream<K, W> | Stream<NonNullable<K>, W>,
+    joiner: (left: NonNullable<V> | null, right: NonNullable<W> | null, key: K, meta: Meta) => R,
+    options: StreamJoinOptions,
+  ): Stream<K, NonNullable<R>> {
+    return new Stream(addStreamJoin(this, 'outerJoin', name, other, joiner, options))
+  }
+
   /** Brings the records of each key into one partition, through a topic that is named after the step. */
   repartition(name: string, options: RepartitionOptions<K> = {}): Stream<K, V> {
     return new Stream(addRepartition(placeOf(this), name, options))
@@ -97,7 +134,7 @@ export class Stream<K, V> extends Flow {
   }
 
   /** Keeps the latest value of each key. A tombstone deletes it. */
-  toTable(name: string, options: StoreOptions = {}): Table<NonNullable<K>, NonNullable<V>> {
+  toTable(name: string, options: RowOptions = {}): Table<NonNullable<K>, NonNullable<V>> {
     return new Table(addTable(placeOf(this), name, options))
   }
 

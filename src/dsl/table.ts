@@ -2,6 +2,8 @@ import type { Versioning } from '../state/versioning.ts'
 import type { Duration } from './duration.ts'
 import type { Callback } from './graph.ts'
 import { GroupedTable } from './grouped-table.ts'
+import { addTableJoin, type TableJoinRest } from './joins/dispatch.ts'
+import type { PartitionOptions } from './joins/join.ts'
 import { Flow, placeOf } from './place.ts'
 import { type UpsertOptions, upsertStep } from './sinks.ts'
 import { addFilter, addMap } from './stateless.ts'
@@ -19,6 +21,40 @@ export class Table<K, V> extends Flow {
   /** Replaces each value. Returning `null` deletes the key downstream. */
   mapValues<R>(map: Callback<V, K, R>): Table<K, NonNullable<R>> {
     return new Table(addMap(placeOf(this), 'mapValues', map))
+  }
+
+  /**
+   * Joins each row with the other table's row of the same key, or with the one that `on` picks.
+   *
+   * @example orders.join('with-customer', customers, (order, { name }) => ({ ...order, name }), { on: (order) => order.customerId })
+   */
+  join<Foreign, W, R>(
+    name: string,
+    other: Table<Foreign, W>,
+    joiner: (left: V, right: W, key: K) => R,
+    ...options: TableJoinRest<K, V, NoInfer<Foreign>>
+  ): Table<K, NonNullable<R>> {
+    return new Table(addTableJoin(this, 'join', name, other, joiner, options[0]))
+  }
+
+  /** As `join`, and a row with no partner is joined with `null`. */
+  leftJoin<Foreign, W, R>(
+    name: string,
+    other: Table<Foreign, W>,
+    joiner: (left: V, right: W | null, key: K) => R,
+    ...options: TableJoinRest<K, V, NoInfer<Foreign>>
+  ): Table<K, NonNullable<R>> {
+    return new Table(addTableJoin(this, 'leftJoin', name, other, joiner, options[0]))
+  }
+
+  /** Has a row for each key that either table has. */
+  outerJoin<W, R>(
+    name: string,
+    other: Table<K, W>,
+    joiner: (left: V | null, right: W | null, key: K) => R,
+    options?: PartitionOptions,
+  ): Table<K, NonNullable<R>> {
+    return new Table(addTableJoin(this, 'outerJoin', name, other, joiner, options))
   }
 
   /** Groups the rows by another key, through a repartition topic. A row whose group is `null` is in none. */

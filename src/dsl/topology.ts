@@ -2,14 +2,14 @@ import { invalidTopology, requireCallback, requireName, requireText } from './ar
 import { CogroupedStream } from './cogrouped-stream.ts'
 import type { Topology } from './graph.ts'
 import type { GroupedStream } from './grouped-stream.ts'
+import { addGlobalTable, GlobalTable, type GlobalTableOptions } from './joins/global-table.ts'
 import { addSource, type SourceOptions } from './sources.ts'
-import { STORE_OPTIONS, type StoreOptions } from './stored.ts'
 import { Stream } from './stream.ts'
 import { Table } from './table.ts'
-import { addTable } from './tables.ts'
+import { addTable, ROW_OPTIONS, type RowOptions } from './tables.ts'
 
 /** How a topic is read as a table. */
-export interface TableOptions<K, V> extends SourceOptions<K, V>, StoreOptions {
+export interface TableOptions<K, V> extends SourceOptions<K, V>, RowOptions {
   /**
    * With `'first'`, a stream that is joined with the table waits until the table has caught up. With
    * `'by-time'`, the default, a record meets the table as it was at the record's time.
@@ -53,12 +53,24 @@ export class TopologyBuilder {
   /** Reads a topic as the latest value of each key. A tombstone deletes. The topic's name is that of its state. */
   table<V, K = string>(topic: string, options: TableOptions<K, V>): Table<K, NonNullable<V>> {
     const role = { isTable: true, loadsFirst: options?.load === 'first' }
-    const place = addSource(this.#graph, topic, options, role, [...STORE_OPTIONS, 'load'])
-    const { load = 'by-time', ttl, version, migrate } = options
+    const place = addSource(this.#graph, topic, options, role, [...ROW_OPTIONS, 'load'])
+    const { load = 'by-time', ttl, history, version, migrate } = options
     if (load !== 'first' && load !== 'by-time') {
       throw invalidTopology(`the "load" of ${topic} must be 'first' or 'by-time'`)
     }
-    return new Table(addTable(place, topic, { ttl, version, migrate }))
+    return new Table(addTable(place, topic, { ttl, history, version, migrate }))
+  }
+
+  /**
+   * Reads a small topic as a table that a stream can join by any key, with no repartition. It is loaded first.
+   *
+   * @example orders.join('priced', t.globalTable('prices', { value: json() }), add, { on: (order) => order.sku })
+   */
+  globalTable<V, K = string>(
+    topic: string,
+    options: GlobalTableOptions<K, V>,
+  ): GlobalTable<K, NonNullable<V>> {
+    return new GlobalTable(addGlobalTable(this.#graph, topic, options))
   }
 
   /** Brings grouped streams together, to be folded into one total for each key. */

@@ -9,6 +9,7 @@ export class RecordMeta implements Trace {
   readonly partition: number
   readonly offset: number
   readonly #headers: () => Header[]
+  readonly #cursor: RecordCursor
 
   constructor(topic: string, partition: number, time: number, seen: number, cursor: RecordCursor) {
     this.time = time
@@ -17,6 +18,13 @@ export class RecordMeta implements Trace {
     this.partition = partition
     this.offset = cursor.offset
     this.#headers = cursor.keepHeaders()
+    this.#cursor = cursor
+  }
+
+  /** Only while the record's unit runs. */
+  keyBytes(): Buffer {
+    const { bytes, keyStart, keyEnd } = this.#cursor
+    return bytes.subarray(keyStart, keyEnd)
   }
 
   get headers(): Header[] {

@@ -3,6 +3,14 @@ import { aggregate, aggregateChanges } from './aggregate.ts'
 import type { Context, Forward } from './context.ts'
 import { dedupe } from './dedupe.ts'
 import { filter } from './filter.ts'
+import { backfill } from './joins/backfill.ts'
+import { delay } from './joins/delay.ts'
+import { foreignKeyJoin } from './joins/foreign-key-join.ts'
+import { lookupJoin } from './joins/lookup-join.ts'
+import { placement } from './joins/placement.ts'
+import { streamJoin } from './joins/stream-join.ts'
+import { subscribers } from './joins/subscribers.ts'
+import { tableJoin } from './joins/table-join.ts'
 import { flatMapValues, mapPairs, mapValues, peek, selectKey } from './map.ts'
 import { regroup } from './regroup.ts'
 import { customSink, insert, upsert } from './sink.ts'
@@ -73,6 +81,22 @@ function operator(
       return window(step, context, chain)
     case 'suppress':
       return suppress(step, context, chain(step.next))
+    case 'streamJoin':
+      return streamJoin(step, context, chain(step.next))
+    case 'lookupJoin':
+      return lookupJoin(step, context, chain(step.next))
+    case 'delay':
+      return delay(step, context, chain(step.next))
+    case 'tableJoin':
+      return tableJoin(step, context, chain(step.next))
+    case 'subscribers':
+      return subscribers(step, context, chain(step.next))
+    case 'backfill':
+      return backfill(step, context, chain(step.next))
+    case 'foreignKeyJoin':
+      return foreignKeyJoin(step, context, chain)
+    case 'placement':
+      return placement(step, context)
     case 'repartition':
     case 'to':
       return context.send(step)

@@ -10,6 +10,8 @@ export interface Trace extends Meta {
    * and never less than the time up to which the task's agendas have fired.
    */
   readonly seen: number
+  /** The key as it was read, for a step that comes straight after the source. */
+  keyBytes?(): Buffer
 }
 
 /** The same unit, for a result that has another time. */

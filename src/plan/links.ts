@@ -22,6 +22,12 @@ export function connectStages(stages: Stage[]): void {
   }
   for (const link of stages.flatMap(({ links }) => links)) {
     link.sendsTime = link.input.isTimed && link.reader.usesTime
+    // A stage would wait for itself.
+    if (link.isOnCycle) link.input.loadsFirst = false
+  }
+  for (const { input, reader, isOnCycle } of stages.flatMap(({ links }) => links)) {
+    const isAwaited = ({ links }: Stage): boolean => links.some((link) => link.input.loadsFirst)
+    input.hearsLevel = input.loadsFirst || (!isOnCycle && downstreamOf(reader).values().some(isAwaited))
   }
 }
 

@@ -15,6 +15,8 @@ export interface StageInput extends InputRole {
   isTimed: boolean
   /** Whether it brings back records that have been through this stage. */
   isBack: boolean
+  /** Whether its writers say when they have caught up, since a stage waits for that, here or downstream. */
+  hearsLevel: boolean
 }
 
 /** A repartition, as the stage that writes it sees it. */
@@ -103,6 +105,7 @@ function stageOf(entries: Entry[]): Stage {
       loadsFirst,
       isTimed: !(isTable && hasStream),
       isBack: false,
+      hearsLevel: false,
     }
   })
   return {

@@ -23,6 +23,7 @@ export class EventTime {
   readonly #all: Upstream[] = []
   /** Without those that bring the task's own records back. */
   readonly #forward: Upstream[] = []
+  readonly #awaited: Upstream[] = []
   readonly #reading = noMark()
   #ownSoft = BEFORE_TIME
 
@@ -32,13 +33,19 @@ export class EventTime {
     this.ownAt = saved?.ownAt ?? now
     this.reached = saved?.reached ?? BEFORE_TIME
     this.#hasOwn = inputs.some(({ source, isTimed }) => source && isTimed)
-    for (const { topic, repartition, isTimed, isBack, loadsFirst } of inputs) {
-      if (!repartition || !((usesTime && isTimed) || loadsFirst)) continue
+    for (const { topic, repartition, isTimed, isBack, hearsLevel } of inputs) {
+      if (!repartition || !((usesTime && isTimed) || hearsLevel)) continue
       const upstream = new Upstream(writers.get(topic)!, saved?.marks[topic])
       this.upstreams.set(topic, upstream)
+      if (hearsLevel) this.#awaited.push(upstream)
       if (isTimed) this.#all.push(upstream)
       if (isTimed && !isBack) this.#forward.push(upstream)
     }
+  }
+
+  /** Whether the tasks upstream that say so have all been caught up. */
+  get isUpstreamLevel(): boolean {
+    return this.#awaited.every(({ sum }) => sum.isLevel)
   }
 
   get hasBackInputs(): boolean {

@@ -46,12 +46,13 @@ export class Announcer {
   }
 
   #markFor({ sendsTime, isOnCycle, input }: Link): Mark {
-    this.#isLevel ||= this.#inputs.isLevel
-    const isLevel = input.loadsFirst && this.#isLevel
+    const { time, now } = this.#outbound
+    this.#isLevel ||= this.#inputs.isLevel && time.isUpstreamLevel && this.#timetable.wakeAt > now()
+    const isLevel = input.hearsLevel && this.#isLevel
     return sendsTime ? this.#timetable.mark(isOnCycle, isLevel) : { ...noMark(), isLevel }
   }
 }
 
 export function isAnnounced({ sendsTime, input }: Link): boolean {
-  return sendsTime || input.loadsFirst
+  return sendsTime || input.hearsLevel
 }

@@ -28,6 +28,8 @@ export function toRepartition({ step: node, sendsTime }: Link, outbound: Reparti
   const encodeKey = keyFormat && keyFormat.name !== 'text' ? keyFormat.encoder!(target) : undefined
   const routes = new Encoded()
   const [keys, values] = [new ValueCodec(), new ValueCodec()]
+  const placeOf = (route: Span | null): number =>
+    route === null ? context.partition % to.partitions : partitionOf(route, to.partitions)
   return (value, key, meta) => {
     if (value === null && carries === 'keys') return
     context.step = step
@@ -42,11 +44,7 @@ export function toRepartition({ step: node, sendsTime }: Link, outbound: Reparti
       writer.addKey(keys.encode(key))
     }
     const record = writer.finish(carries === 'keys' ? undefined : values.encode(value))
-    const first = isBroadcast
-      ? 0
-      : route === null
-        ? context.partition % to.partitions
-        : partitionOf(route, to.partitions)
+    const first = isBroadcast ? 0 : (node.partitionOf?.(value) ?? placeOf(route))
     const last = isBroadcast ? to.partitions - 1 : first
     for (let partition = first; partition <= last; partition++) {
       outbound.stage(to, partition, route, record, outbound.now(), meta.headers)
