@@ -8,6 +8,8 @@ import { type AddressedBatch, compactBatch, encodeOutput, FULL_BATCH_BYTES } fro
 
 /** About what a record takes beside its fields. */
 const FRAMING_BYTES = 8
+/** One large lane in the last batch must not give each of many lanes as much. */
+const MAX_HEAD_START = 2 * 1024 * 1024
 
 /** The records for one partition. */
 interface Lane {
@@ -26,6 +28,8 @@ export class BatchBuffer implements OutputBuffer {
   #touched: Lane[] = []
   #touchedCount = 0
   #unit = 0
+  /** Lanes start with room for twice their average size of last time, which spares the copies of growing. */
+  #laneBytes = 0
   #keptBytes = 0
   /** A time that has passed, which spares most records a look at the clock. */
   #lately: number
@@ -85,6 +89,9 @@ export class BatchBuffer implements OutputBuffer {
         }
       }
     }
+    const writers = [...this.#lanes.values()].flat().flatMap((lane) => lane?.writer ?? [])
+    for (const writer of writers) writer.free()
+    this.#laneBytes = Math.ceil(this.bytes / Math.max(writers.length, 1))
     this.#lanes.clear()
     this.#touched = []
     this.bytes = this.#keptBytes = this.#unit = 0
@@ -96,7 +103,7 @@ export class BatchBuffer implements OutputBuffer {
   #openLane({ name, partitions }: Destination, partition: number): Lane {
     const lanes = this.#lanes.get(name) ?? new Array<Lane | undefined>(partitions).fill(undefined)
     this.#lanes.set(name, lanes)
-    lanes[partition] = { writer: new BatchWriter(), unit: -1 }
+    lanes[partition] = { writer: new BatchWriter(Math.min(2 * this.#laneBytes, MAX_HEAD_START)), unit: -1 }
     return lanes[partition]
   }
 

@@ -1,6 +1,7 @@
 import type { Header } from '../../engine/ports/log.ts'
 import { MillraceError } from '../../error.ts'
 import { ByteWriter } from '../../state/byte-writer.ts'
+import { freeIfWhole } from '../../state/free.ts'
 import { copySpan, type Span } from '../../state/span.ts'
 import { HEADER_SIZE } from './layout.ts'
 import { varintSize, writeVarint } from './varint.ts'
@@ -39,11 +40,15 @@ function fieldSize(length: number): number {
 
 /** Encodes the records of one partition, and cuts them into runs. */
 export class BatchWriter {
-  readonly #out = new ByteWriter(512)
+  readonly #out: ByteWriter
   readonly #cuts: Cut[] = []
   readonly #open: Cut = emptyCut()
   readonly #marked: Cut = emptyCut()
   #markedCuts = 0
+
+  constructor(capacity = 0) {
+    this.#out = new ByteWriter(Math.max(capacity, 512))
+  }
 
   /** `fields` is the record's `fieldsSize`. No batch passes `limit` bytes, unless it holds just one record. */
   append(
@@ -92,6 +97,11 @@ export class BatchWriter {
     return [...this.#cuts, this.#open]
       .filter(({ count }) => count > 0)
       .map(({ start, end, ...run }) => ({ ...run, records: this.#out.bytes.subarray(start, end) }))
+  }
+
+  /** Neither the writer nor its runs may be used afterwards. */
+  free(): void {
+    freeIfWhole(this.#out.bytes)
   }
 
   #cut(): void {
