@@ -58,6 +58,20 @@ const UNIQUE_KEYS = `
     group by members having bool_and(indimmediate)
   ) as keys`
 
+/** Each CHECK, and each foreign key to another table, as a condition on a row named `screened`. */
+const SCREENS = `
+  select coalesce(json_agg(json_build_object('columns', names, 'test', case contype
+    when 'c' then pg_get_expr(conbin, conrelid)
+    else format('not (%s) is not null or exists (select from %s as parent where (%s) = (%1$s))',
+      own, confrelid::regclass, theirs) end) order by n.oid), '[]')
+  from pg_constraint n, lateral (
+    select json_agg(a.attname) as names, string_agg(format('screened.%I', a.attname), ', ') as own,
+      string_agg('parent.' || quote_ident(p.attname), ', ') as theirs
+    from unnest(conkey, confkey) as k(own, theirs)
+    join pg_attribute a on a.attrelid = conrelid and a.attnum = k.own
+    left join pg_attribute p on p.attrelid = confrelid and p.attnum = k.theirs) as lists
+  where conrelid = c.oid and contype in ('c', 'f') and confrelid <> c.oid and conparentid = 0 and names is not null`
+
 const FILLED_BY_TRIGGER = `
   with recursive family(id) as (
     select c.oid
@@ -86,6 +100,7 @@ export const CATALOG_QUERY = `
       'insert', has_any_column_privilege(c.oid, 'insert'),
       'update', has_any_column_privilege(c.oid, 'update'),
       'delete', has_table_privilege(c.oid, 'delete')),
+    'screens', (${SCREENS}),
     'role', quote_ident(current_user),
     'takesCopy', c.relkind in ('r', 'p') and not c.relhasrules and not c.relrowsecurity,
     'filledByTrigger', exists (${FILLED_BY_TRIGGER}),

@@ -19,6 +19,8 @@ export interface Table {
   readonly parents: number[]
   /** What the current role may do. A grant on some of the columns counts. */
   readonly can: { select: boolean; insert: boolean; update: boolean; delete: boolean }
+  /** Conditions that foretell which rows its constraints will reject. They may be out of date. */
+  readonly screens: { columns: string[]; test: string }[]
   /** The current role, quoted. */
   readonly role: string
   /** Whether COPY does what INSERT would. It passes rules by, and refuses views and row security. */

@@ -67,7 +67,7 @@ export async function attemptRows({ pipeline }: Commit, sink: TableSink, rows: R
       attempt.stale += statement.rows - faults.length - changed
       for (const [index, fault] of faults) attempt.faults.set(rows[first + index]!, fault)
     }
-    if (isTraced && statement.rows >= MIN_SIFTED_ROWS) sendSifted(pipeline, statement, hear)
+    if (isTraced && statement.rows >= MIN_SIFTED_ROWS) sendSifted(pipeline, sink.table, statement, hear)
     else sendRows(pipeline, statement, hear)
   }
   sendInOrder(sink, rows, send, MAX_SIFTED_ROWS)

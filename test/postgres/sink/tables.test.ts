@@ -211,3 +211,15 @@ test('what a table lacks is named at the start, with the SQL that mends it', asy
   })
   await expect(denied).rejects.toThrow('grant delete on public.items to pg_monitor')
 })
+
+test('rows that constraints are foreseen to reject cost no other row a second try, and the server has the last word', async () => {
+  const rig = await sinkRig(`create table parents (id int primary key); insert into parents values (1);
+    create table items (id int primary key, try serial, low int check (low >= 0), parent int references parents);
+    create function mend() returns trigger language plpgsql as 'begin new.low = 0; return new; end';
+    create trigger mend before insert on items for each row when (new.low = -2) execute function mend()`)
+  const odd = { 20: { low: -1 }, 21: { parent: 2 }, 50: { parent: null }, 70: { low: -2 }, 99: { parent: 3 } }
+  const records = many(100, (id) => ({ low: 0, parent: 1, ...odd[id] }))
+  const letters = await rig.write(mirror('items'), records, { traced: true })
+  expect(letters.map(({ offset }) => offset)).toEqual([20, 21, 99])
+  expect(await rig.rows('select count(*), bool_and(try = id + 1) from items')).toEqual([[97, true]])
+})
