@@ -11,7 +11,25 @@ export type { GlobalJoinOptions, GlobalTable, GlobalTableOptions } from './dsl/j
 export type { PartitionOptions } from './dsl/joins/join.ts'
 export type { StreamJoinOptions } from './dsl/joins/stream-stream.ts'
 export type { TableJoinOptions } from './dsl/joins/stream-table.ts'
+export type { Match, Matches, MatchOptions } from './dsl/match.ts'
 export type { OutputHeaders, RepartitionOptions, ToOptions } from './dsl/outputs.ts'
+export {
+  type KeyContext,
+  keyedOutput,
+  output,
+  type Processor,
+  type PunctuationContext,
+} from './dsl/process/processor.ts'
+export {
+  type KeyValueStore,
+  keyValueStore,
+  type SessionStore,
+  sessionStore,
+  type VersionedStore,
+  versionedStore,
+  type WindowStore,
+  windowStore,
+} from './dsl/process/stores.ts'
 export type {
   Columns,
   InsertOptions,
@@ -26,7 +44,7 @@ export type { StoreOptions } from './dsl/stored.ts'
 export type { Stream } from './dsl/stream.ts'
 export type { Table } from './dsl/table.ts'
 export type { DedupeOptions, RowOptions } from './dsl/tables.ts'
-export { type TableOptions, type TopologyBuilder, topology } from './dsl/topology.ts'
+export { type StreamOptions, type TableOptions, type TopologyBuilder, topology } from './dsl/topology.ts'
 export {
   calendar,
   hopping,

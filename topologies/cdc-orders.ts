@@ -13,7 +13,7 @@ const Order = z.object({
 })
 const Line = z.object({ order_id: id, line_no: z.number(), sku: z.string(), price: money })
 
-// Mirrors two tables from Debezium. A line whose order is missing is a dead letter.
+// Mirrors two tables from Debezium. A line that comes before its order waits for it.
 export default topology('cdc-orders', (t) => {
   t.setup(`create schema if not exists sales;
     create table if not exists sales.orders (
@@ -33,6 +33,7 @@ export default topology('cdc-orders', (t) => {
 
   t.stream('erp.public.order_lines', { value: debezium(Line) }).upsert('sales.order_lines', {
     key: ['order_id', 'line_no'],
+    waitForParent: '15m',
     version: 'position',
     deleted: (change) => change.deleted,
     row: ({ row, position }) => ({ ...row, position }),

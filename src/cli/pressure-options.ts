@@ -126,6 +126,13 @@ export const PRESSURE_OPTIONS = {
     default: '10000',
     about: 'Of how many consecutive records of a partition that share is taken',
   },
+  holdLimit: {
+    variable: 'MILLRACE_HOLD_LIMIT',
+    value: 'records',
+    parse: count(1_000_000_000),
+    default: '100000',
+    about: "How many records may wait behind dead letters in a task with 'hold-key', before it pauses",
+  },
 } satisfies Record<string, OptionSpec>
 
 export type PressureOptions = Values<typeof PRESSURE_OPTIONS>

@@ -24,6 +24,7 @@ export function pressureSettings(options: PressureOptions): PressureSettings {
     recordAttempts: options.recordAttempts,
     floodShare: options.floodShare,
     floodCount: options.floodCount,
+    holdLimit: options.holdLimit,
   }
   if (batchSize !== undefined && (minBatch ?? maxBatch) !== undefined) {
     refuse('--batch-size fixes what --min-batch and --max-batch let adapt. Remove one of them')

@@ -25,6 +25,8 @@ export interface InsertOptions<K, V> {
   once?: OnceOptions<K, V>
   /** The columns from whose text U+0000 is removed. In any other it makes a dead letter, as Postgres cannot store it. */
   stripNul?: readonly string[]
+  /** For how long a row whose foreign key has no parent yet is tried again, before it is a dead letter. */
+  waitForParent?: Duration
 }
 
 /** How records become rows that replace earlier rows of the same key. */
@@ -81,6 +83,7 @@ export interface UpsertStep {
   deleted?: Callback<unknown, unknown, unknown> | undefined
   once?: Once | undefined
   stripNul?: readonly string[] | undefined
+  parentWaitMs?: number | undefined
 }
 
 export interface InsertStep {
@@ -90,6 +93,7 @@ export interface InsertStep {
   nullable: boolean
   once?: Once | undefined
   stripNul?: readonly string[] | undefined
+  parentWaitMs?: number | undefined
 }
 
 export interface CustomStep {
@@ -141,14 +145,16 @@ function tableStep<K, V>(
   table: string,
   options: InsertOptions<K, V>,
   known: string[],
-): Pick<TableStep, 'table' | 'row' | 'once' | 'stripNul'> {
+): Pick<TableStep, 'table' | 'row' | 'once' | 'stripNul' | 'parentWaitMs'> {
   requireText(table, `the table of ${kind}`)
   const step = `${kind} into ${table}`
-  requireOptions(options, [...known, 'once', 'stripNul'], step)
-  const { row, stripNul } = options
+  requireOptions(options, [...known, 'once', 'stripNul', 'waitForParent'], step)
+  const { row, stripNul, waitForParent } = options
+  const parentWaitMs =
+    waitForParent === undefined ? undefined : durationMs(waitForParent, `waitForParent of ${step}`)
   requireCallback(row, `the row of ${step}`)
   if (stripNul !== undefined) requireColumns(stripNul, `the option stripNul of ${step}`)
-  return { table, row: row as TableStep['row'], once: onceOf(options.once, step), stripNul }
+  return { table, row: row as TableStep['row'], once: onceOf(options.once, step), stripNul, parentWaitMs }
 }
 
 function onceOf<K, V>(options: OnceOptions<K, V> | undefined, step: string): Once | undefined {

@@ -1,4 +1,5 @@
 import type { AggregateChangesStep, AggregateStep } from './aggregates.ts'
+import type { HoldStep } from './hold.ts'
 import type { PlacementStep } from './joins/copartition.ts'
 import type { ForeignKeyJoinStep, SubscribersStep } from './joins/foreign-key.ts'
 import type { BackfillStep } from './joins/global-table.ts'
@@ -7,6 +8,7 @@ import type { DelayStep, LookupJoinStep } from './joins/stream-table.ts'
 import type { TableJoinStep } from './joins/table-table.ts'
 import type { RepartitionStep, ToStep } from './outputs.ts'
 import type { PortStep } from './place.ts'
+import type { ProcessStep } from './process/step.ts'
 import type { SinkStep } from './sinks.ts'
 import type { FilterStep, MapStep, SplitStep } from './stateless.ts'
 import type { SuppressStep } from './suppress.ts'
@@ -34,6 +36,8 @@ export type Step =
   | SubscribersStep
   | BackfillStep
   | PlacementStep
+  | ProcessStep
+  | HoldStep
   | RepartitionStep
   | ToStep
   | SinkStep

@@ -3,8 +3,11 @@ import { GroupedStream } from './grouped-stream.ts'
 import { groupingBy, groupingByKey } from './grouping.ts'
 import { addStreamJoin, type Joinable, type StreamJoinRest, type ValueIn } from './joins/dispatch.ts'
 import type { StreamJoinOptions } from './joins/stream-stream.ts'
+import { addMatch, type Matches, type MatchOptions } from './match.ts'
 import { addRepartition, addTo, type RepartitionOptions, type ToOptions } from './outputs.ts'
-import { Flow, placeOf } from './place.ts'
+import { Flow, type Place, placeOf } from './place.ts'
+import type { OutputStreams, Outputs, Processor, Stores } from './process/processor.ts'
+import { addProcess, type UntypedProcessor } from './process/step.ts'
 import {
   customStep,
   type InsertOptions,
@@ -64,8 +67,7 @@ export class Stream<K, V> extends Flow {
   split<Name extends string>(
     tests: Record<Name, Callback<V, K, boolean>>,
   ): Record<Name | 'rest', Stream<K, V>> {
-    const branches = addSplit(placeOf(this), tests).map(([name, place]) => [name, new Stream(place)])
-    return Object.fromEntries(branches)
+    return streamsAt(addSplit(placeOf(this), tests))
   }
 
   /** The records of both streams, taken in order of time. */
@@ -133,6 +135,37 @@ export class Stream<K, V> extends Flow {
     return new GroupedStream(groupingBy(placeOf(this), name, key))
   }
 
+  /**
+   * Runs your own logic with state, stores and durable timers, and gives a stream for each of its outputs.
+   *
+   * @example
+   * const { silent } = pings.process('watch', {
+   *   outputs: { silent: output<number>() },
+   *   onRecord: (ping, { setTimer }) => setTimer('silence', '5m'),
+   *   onTimer: (id, { emit, time }) => emit.silent(time),
+   * })
+   */
+  process<State = never, O extends Outputs = Record<never, never>, S extends Stores = Record<never, never>>(
+    name: string,
+    processor: Processor<K, V, State, O, S>,
+  ): OutputStreams<K, O> {
+    return streamsAt(addProcess(placeOf(this), name, processor as unknown as UntypedProcessor))
+  }
+
+  /**
+   * Lets each record collect those of the other stream with its key, until it is complete or out of time.
+   *
+   * @example const { matched, timedOut, unmatched } = orders.match('paid', payments, { within: '30m' })
+   */
+  match<R>(
+    name: string,
+    other: Stream<K, R>,
+    options: MatchOptions<NonNullable<V>, NonNullable<R>>,
+  ): Matches<K, NonNullable<V>, NonNullable<R>> {
+    const right = Stream.placeOf(other, `the other side of match ${name}`)
+    return streamsAt(addMatch(placeOf(this), right, name, options as MatchOptions<unknown, unknown>))
+  }
+
   /** Keeps the latest value of each key. A tombstone deletes it. */
   toTable(name: string, options: RowOptions = {}): Table<NonNullable<K>, NonNullable<V>> {
     return new Table(addTable(placeOf(this), name, options))
@@ -175,4 +208,8 @@ export class Stream<K, V> extends Flow {
     const place = placeOf(this)
     place.end(customStep(name, options, place.traits.nullable))
   }
+}
+
+function streamsAt<Streams>(places: [name: string, Place][]): Streams {
+  return Object.fromEntries(places.map(([name, place]) => [name, new Stream(place)])) as Streams
 }

@@ -2,11 +2,18 @@ import { invalidTopology, requireCallback, requireName, requireText } from './ar
 import { CogroupedStream } from './cogrouped-stream.ts'
 import type { Topology } from './graph.ts'
 import type { GroupedStream } from './grouped-stream.ts'
+import { addHold } from './hold.ts'
 import { addGlobalTable, GlobalTable, type GlobalTableOptions } from './joins/global-table.ts'
 import { addSource, type SourceOptions } from './sources.ts'
 import { Stream } from './stream.ts'
 import { Table } from './table.ts'
 import { addTable, ROW_OPTIONS, type RowOptions } from './tables.ts'
+
+/** How a topic is read as a stream. */
+export interface StreamOptions<K, V> extends SourceOptions<K, V> {
+  /** With `'hold-key'`, the later records of a key wait until its dead letter is replayed or discarded. */
+  onDeadLetter?: 'hold-key'
+}
 
 /** How a topic is read as a table. */
 export interface TableOptions<K, V> extends SourceOptions<K, V>, RowOptions {
@@ -43,11 +50,13 @@ export class TopologyBuilder {
   }
 
   /** Reads a topic as a stream, or several as one. */
-  stream<V, K = string>(topic: string | readonly string[], options: SourceOptions<K, V>): Stream<K, V> {
+  stream<V, K = string>(topic: string | readonly string[], options: StreamOptions<K, V>): Stream<K, V> {
     const topics = Array.isArray(topic) && topic.length > 0 ? topic : [topic]
     const role = { isTable: false, loadsFirst: false }
-    const places = topics.map((each) => addSource(this.#graph, each, options, role))
-    return new Stream(places.reduce((merged, place) => merged.merge(place)))
+    const places = topics.map((each) => addSource(this.#graph, each, options, role, ['onDeadLetter']))
+    const place = places.reduce((merged, each) => merged.merge(each))
+    addHold(place, topics.toSorted()[0], options.onDeadLetter)
+    return new Stream(place)
   }
 
   /** Reads a topic as the latest value of each key. A tombstone deletes. The topic's name is that of its state. */

@@ -4,13 +4,16 @@ import { type EarlierFlood, FloodGuard, type Stretch } from '../pressure/flood-g
 import type { PressureSettings } from '../pressure/settings.ts'
 import {
   CatalogChanged,
+  type Cause,
   type DeadLetter,
   Fenced,
   Flood,
   ReplayWithdrawn,
   RowRejected,
+  RowsCondemned,
   RowsFailed,
 } from './ports/ledger.ts'
+import { placeOf } from './replay/mender.ts'
 
 /** One rejected row foretells more, so tracing goes on for this many records after it. */
 const TRACED_RECORDS = 50_000
@@ -35,6 +38,8 @@ export class Caution {
   /** The offsets of records whose row has one attempt left. */
   suspects: ReadonlySet<number> = NONE
   #suspectUntil = 0
+  /** The records that are to be dead letters in the next batch, as if they had thrown. */
+  condemned: ReadonlyMap<string, Cause> = new Map()
   readonly #settings: PressureSettings
   readonly #floods: FloodGuard
   readonly #earlierFlood: (topicId: string) => EarlierFlood | undefined
@@ -45,8 +50,18 @@ export class Caution {
     this.#earlierFlood = earlierFlood
   }
 
-  /** Throws `Flood` unless a batch may be committed with these dead letters. */
+  /** Throws `Flood` or `RowsCondemned` unless a batch may be committed with these dead letters. */
   vet(stretch: Stretch, deadLetters: DeadLetter[]): void {
+    const rejected = deadLetters.filter(
+      ({ mayHold, isRejected, waiting }) => mayHold && isRejected && !waiting,
+    )
+    if (rejected.length > 0) {
+      this.condemned = new Map([
+        ...this.condemned,
+        ...rejected.map((letter) => [placeOf(letter), letter] as const),
+      ])
+      throw new RowsCondemned(rejected[0]!)
+    }
     const last = deadLetters.findLast(isFault)
     if (last === undefined) return
     const earlier = this.#earlierFlood(last.topicId)
@@ -63,6 +78,7 @@ export class Caution {
   committed(stretch: Stretch, deadLetters: DeadLetter[], hadRejectedRows: boolean): void {
     const earlier = deadLetters[0] && this.#earlierFlood(deadLetters[0].topicId)
     this.#floods.committed(stretch, indexesOf(deadLetters), earlier)
+    if (this.condemned.size > 0) this.condemned = new Map()
     if (hadRejectedRows) this.traceUntil = stretch.to + TRACED_RECORDS
     if (stretch.to >= this.#suspectUntil) this.suspects = NONE
   }
@@ -78,9 +94,9 @@ export class Caution {
   }
 }
 
-/** A late record says nothing of the code, and a replay is no news. */
-function isFault({ code, replayOf }: DeadLetter): boolean {
-  return code !== LATE && replayOf === undefined
+/** A late record and a row that waits for its parent say nothing of the code, and a replay is no news. */
+function isFault({ code, replayOf, waiting }: DeadLetter): boolean {
+  return code !== LATE && replayOf === undefined && waiting === undefined
 }
 
 /** One record may have several rows rejected. */

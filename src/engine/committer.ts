@@ -1,6 +1,6 @@
 import { MillraceError, Unreachable } from '../error.ts'
 import type { PressureSettings } from '../pressure/settings.ts'
-import { type Batch, type DeadLetter, Fenced, Flood, type Ledger } from './ports/ledger.ts'
+import { type Batch, type DeadLetter, Fenced, Flood, type Ledger, RowsCondemned } from './ports/ledger.ts'
 import type { Task } from './task.ts'
 
 /** How often a commit that lost a deadlock is sent again before its tasks start over. */
@@ -100,7 +100,7 @@ export class Committer {
 }
 
 function names(error: unknown, task: Task): boolean {
-  if (error instanceof Flood) return task.owns(error.last)
+  if (error instanceof Flood || error instanceof RowsCondemned) return task.owns(error.last)
   return error instanceof Fenced && error.tasks.includes(task.id)
 }
 

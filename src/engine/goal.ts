@@ -33,6 +33,7 @@ export class Goal {
   readonly #inner: string[]
   #mustEndTime: boolean
   #roundsLeft: number
+  #hasRetried = false
   /** The rows as they were when this round's input had been read, and when its work had been done. */
   #read: Rows | undefined
   #worked: Rows | undefined
@@ -75,6 +76,12 @@ export class Goal {
 
   async #awaitsReplays(): Promise<boolean> {
     const { ledger, loop } = this.#host
+    const waits = this.#deployment.stages.some(({ sinks }) =>
+      sinks.some((sink) => 'parentWaitMs' in sink && sink.parentWaitMs),
+    )
+    // The parents in this round's input are written by now.
+    if (waits && !this.#hasRetried) await ledger.retryWaiting()
+    this.#hasRetried = true
     const isOurs = ({ topic, partition }: Hold): boolean =>
       this.#deployment.stages.some(
         (stage) => namesOf(stage).includes(topic!) && partition! < stage.plan.partitions,
@@ -89,6 +96,7 @@ export class Goal {
     for (const topic of this.#inner)
       this.#deployment.extents.set(topic, await measureTopic(this.#host.log, topic, true))
     this.#roundsLeft--
+    this.#hasRetried = false
     this.#read = this.#worked = undefined
     return true
   }

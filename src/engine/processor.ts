@@ -1,37 +1,39 @@
-import { Halt, MillraceError, messageOf, Trouble } from '../error.ts'
 import type { Agenda } from '../operators/agenda.ts'
 import { chainIn } from '../operators/chain.ts'
-import { type Forward, LATE } from '../operators/context.ts'
 import type { OpenBatch } from './open-batch.ts'
 import { itemOrigin, NO_OFFSET, recordOrigin } from './origin.ts'
-import type { Batch, Replay, TaskRow } from './ports/ledger.ts'
+import type { Batch, TaskRow } from './ports/ledger.ts'
 import type { SourceRecord } from './ports/sink.ts'
 import type { Head, Outcomes } from './read/head.ts'
 import type { Inputs } from './read/inputs.ts'
-import { RecordMeta } from './record-meta.ts'
 import { Branches } from './replay/branches.ts'
+import { KeyHolder } from './replay/key-holder.ts'
+import { Mender, type Repairs } from './replay/mender.ts'
 import { Replayer } from './replay/replayer.ts'
 import { TaskContext, type TaskParts } from './task-context.ts'
 import type { EventTime } from './time/event-time.ts'
 import type { Timetable } from './time/timetable.ts'
+import { Units } from './units.ts'
 import { Announcer, isAnnounced } from './write/announcer.ts'
 
 /** Runs a task's units one after another: each record, and each item of an agenda when it is due. */
 export class Processor {
   /** There is none for a stage that only reacts to records. */
   readonly timetable: Timetable | undefined
+  readonly mender: Mender
   readonly #context: TaskContext
   readonly #inputs: Inputs
   readonly #batch: OpenBatch
   readonly #time: EventTime
   readonly #announcer: Announcer | undefined
-  readonly #replayer: Replayer
-  /** The next is last. */
-  readonly #replays: Replay[]
+  readonly #units: Units
+  readonly #holder: KeyHolder | undefined
+  /** A task mends only as it opens. */
+  #isMending = true
   /** Where the dead letters of agendas are filed. */
   readonly #home: Pick<SourceRecord, 'topic' | 'topicId' | 'partition'>
 
-  constructor(parts: TaskParts, inputs: Inputs, replays: Replay[]) {
+  constructor(parts: TaskParts, inputs: Inputs, repairs: Repairs, holdLimit: number) {
     const { stage, timetable, time } = parts
     const context = new TaskContext(parts)
     this.#context = context
@@ -46,9 +48,14 @@ export class Processor {
     this.#home = { topic: name, topicId: id, partition: context.partition }
     if (stage.links.some(isAnnounced))
       this.#announcer = new Announcer(stage.links, context.outbound, timetable, inputs)
-    const run = (head: Head, forward: Forward): void => this.#run(head, forward)
-    this.#replayer = new Replayer({ heads: inputs.heads, agendas: timetable.agendas, branches, time, run })
-    this.#replays = replays.toReversed()
+    const units = new Units(context, parts.batch, time)
+    const hold = stage.steps.find((step) => step.kind === 'hold')
+    const holder = hold && new KeyHolder(context.store(hold.name), holdLimit)
+    const { heads } = inputs
+    const replayer = new Replayer({ heads, agendas: timetable.agendas, branches, time, units })
+    this.#units = units
+    this.#holder = holder
+    this.mender = new Mender({ context, units, batch: parts.batch, heads, replayer, holder }, repairs)
     const hasSchedule = timetable.agendas.length + timetable.backlogs.length + time.upstreams.size > 0
     if (stage.usesTime || hasSchedule) this.timetable = timetable
   }
@@ -58,13 +65,9 @@ export class Processor {
     return this.#announcer?.hasNews ?? false
   }
 
-  get hasReplays(): boolean {
-    return this.#replays.length > 0
-  }
-
   /** Only between batches. A replayed row is always traced, so that it keeps its place among dead letters. */
   set traced(traced: boolean) {
-    this.#context.traced = traced || this.hasReplays
+    this.#context.traced = traced || this.mender.hasReplays
   }
 
   set now(now: number) {
@@ -73,7 +76,8 @@ export class Processor {
 
   /** Does the next thing, and returns whether there was one. Throws only `Trouble` and `Halt`, and keeps nothing then. */
   advance(): boolean {
-    if (this.hasReplays) return this.#replay()
+    if (this.#isMending && this.mender.advance()) return true
+    this.#isMending = false
     const { timetable } = this
     if (timetable !== undefined) {
       const agenda = timetable.due(this.#context.now)
@@ -97,46 +101,24 @@ export class Processor {
   }
 
   #process(head: Head): void {
-    let outcome: keyof Outcomes = 'dead'
-    try {
-      this.#run(head, head.forward)
-      outcome = this.#outcome()
-    } catch (error) {
-      head.reload()
-      this.#undo(error)
-    }
-    this.#keep(this.#needsOrigin() ? recordOrigin(head.request, head.record!) : undefined)
-    head.outcomes[outcome]++
+    const holder = this.#holder
+    head.outcomes[holder === undefined ? this.#run(head) : this.mender.take(head, holder)]++
     head.quota--
     head.pass()
   }
 
-  #run(head: Head, forward: Forward): void {
-    const context = this.#context
-    const time = this.#time
-    if (head.failure !== undefined) {
-      context.step = head.failure.step
-      throw head.failure.error
-    }
-    const seen = Math.max(time.reached, head.of.source === undefined ? head.seen : time.own)
-    const meta = new RecordMeta(head.of.topic, context.partition, head.time, seen, head.record!)
-    if (head.value !== undefined) forward(head.value, head.key, meta)
-    if (head.movesTime) time.saw(head.time, context.now)
-  }
-
-  /** One that throws again keeps its dead letter. A step that refuses it makes a new one. */
-  #replay(): true {
-    const letter = this.#replays.at(-1)!
-    const { id, firstId, topic, topicId, partition, offset, timestamp, key, value, headers } = letter
+  #run(head: Head): keyof Outcomes {
+    const units = this.#units
+    let outcome: keyof Outcomes = 'dead'
     try {
-      this.#batch.addReplayed({ id, obstacle: this.#replayer.replay(letter) })
+      units.run(head, head.forward)
+      outcome = units.outcome()
     } catch (error) {
-      this.#undo(error)
-      this.#batch.addReplayed({ id, failure: this.#context.refusals.pop() })
+      head.reload()
+      units.undo(error)
     }
-    this.#keep({ topic, topicId, partition, offset, timestamp, key, value, headers, replayOf: firstId })
-    this.#replays.pop()
-    return true
+    units.keep(units.needsOrigin() ? recordOrigin(head.request, head.record!) : undefined)
+    return outcome
   }
 
   #fire(agenda: Agenda): true {
@@ -162,42 +144,11 @@ export class Processor {
       context.step = agenda.name
       agenda.fire(item, trace)
     } catch (error) {
-      this.#undo(error)
+      this.#units.undo(error)
       item = agenda.take()
     }
-    if (this.#needsOrigin()) origin ??= originOf(item)
-    this.#keep(origin)
+    if (this.#units.needsOrigin()) origin ??= originOf(item)
+    this.#units.keep(origin)
     return true
-  }
-
-  #needsOrigin(): boolean {
-    return this.#context.traced || this.#context.refusals.length > 0
-  }
-
-  #outcome(): keyof Outcomes {
-    const { refusals, effects } = this.#context
-    if (refusals.length > 0) return refusals.every(({ code }) => code === LATE) ? 'late' : 'dead'
-    return effects > 0 ? 'processed' : 'filtered'
-  }
-
-  /** Leaves only a dead letter of the unit. `Trouble` and `Halt` leave nothing, and are thrown on. */
-  #undo(error: unknown): void {
-    const context = this.#context
-    this.#batch.undo()
-    context.refusals.length = 0
-    context.nextUnit()
-    if (error instanceof Trouble || error instanceof Halt) throw error
-    context.refuse({
-      code: error instanceof MillraceError ? error.code : 'CALLBACK_THREW',
-      message: messageOf(error),
-    })
-  }
-
-  #keep(origin: SourceRecord | undefined): void {
-    const context = this.#context
-    if (origin !== undefined)
-      for (const cause of context.refusals.splice(0)) this.#batch.addDeadLetter(origin, cause)
-    this.#batch.keep(this.#context.traced ? origin : undefined)
-    context.nextUnit()
   }
 }

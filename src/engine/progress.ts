@@ -15,7 +15,8 @@ export class Progress {
     this.#logger = logger
   }
 
-  add(batch: Batch, deadLetters: DeadLetter[]): void {
+  add(batch: Batch, kept: DeadLetter[]): void {
+    const deadLetters = kept.filter(({ waiting }) => waiting === undefined)
     this.#records += batch.records
     this.#dropped += batch.dropped
     for (const rows of batch.rows.values()) this.#rows += rows.count

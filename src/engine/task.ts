@@ -15,6 +15,7 @@ import type { Sink } from './ports/sink.ts'
 import { Processor } from './processor.ts'
 import type { Head } from './read/head.ts'
 import { Inputs } from './read/inputs.ts'
+import type { EngineSettings } from './settings.ts'
 import { TaskState } from './task-state.ts'
 import { EventTime, FOREVER } from './time/event-time.ts'
 import { Quiet } from './time/quiet.ts'
@@ -45,6 +46,7 @@ export interface TaskStart {
 
 /** What a task gets from its worker. */
 export interface TaskHost extends InputHost {
+  settings: EngineSettings
   outlet: Outlet
   /** For trouble that passes by itself. */
   trouble: (error: unknown, task: TaskId) => void
@@ -85,7 +87,8 @@ export class Task {
   #isWaiting = false
   /** Whether time has been ended since the last seal. */
   #owesSchedule = false
-  #unconfirmedReplays: number
+  /** How many of the mender's units are sealed, and how many are confirmed. */
+  readonly #mended = { sealed: 0, confirmed: 0 }
   #hasEnded = false
 
   constructor({ stage, row, replica, sinks, caution, replays }: TaskStart, host: TaskHost) {
@@ -95,7 +98,6 @@ export class Task {
     this.partitionName = `${stage.name}/${parseTaskId(id).partition}`
     this.confirmed = this.#sealed = row
     this.stage = stage
-    this.#unconfirmedReplays = replays.length
     this.#host = host
     this.#caution = caution
     this.#wakeup = new Wakeup(clock, wake)
@@ -127,7 +129,12 @@ export class Task {
         wake,
         closed: this.#closed.signal,
       }
-      this.#processor = new Processor(parts, this.#inputs, replays)
+      this.#processor = new Processor(
+        parts,
+        this.#inputs,
+        { replays, condemned: caution.condemned },
+        host.settings.holdLimit,
+      )
     } catch (error) {
       this.#inputs.close()
       throw error
@@ -206,8 +213,10 @@ export class Task {
     return !isOwed && this.confirmed.schedule?.isSettled !== false
   }
 
+  /** Whether it has replays, or records that waited behind them, still to run or to commit. */
   get isReplaying(): boolean {
-    return this.#unconfirmedReplays > 0
+    const { mender } = this.#processor
+    return mender.mayHaveWork || mender.done > this.#mended.confirmed
   }
 
   /** Whether it has yet to get past a commit that failed. */
@@ -277,6 +286,7 @@ export class Task {
     this.#sealed = row
     this.isNew = false
     this.#owesSchedule = false
+    this.#mended.sealed = this.#processor.mender.done
     this.#stretch = { from: this.#stretch.to, to: progress, records: batch.records + batch.dropped }
     this.#processor.traced = progress < traceUntil
     return batch
@@ -295,7 +305,7 @@ export class Task {
     this.#state.cache.age()
   }
 
-  /** Throws `Flood` unless the batch in flight may be committed with these dead letters. */
+  /** Throws `Flood` or `RowsCondemned` unless the batch in flight may be committed with these dead letters. */
   vet(deadLetters: DeadLetter[]): void {
     this.#caution.vet(this.#stretch, deadLetters)
   }
@@ -304,7 +314,7 @@ export class Task {
   confirm(batch: Batch, deadLetters: DeadLetter[]): void {
     const { to } = this.#stretch
     this.confirmed = batch.row
-    this.#unconfirmedReplays -= batch.replayed.length
+    this.#mended.confirmed = this.#mended.sealed
     this.#caution.committed(this.#stretch, deadLetters, deadLetters.length > batch.deadLetters.length)
     this.#stretch = { from: to, to, records: 0 }
     this.#classifyInput()

@@ -13,7 +13,7 @@ import type { Holds } from './holds.ts'
 import { Interrupter } from './interrupter.ts'
 import type { Loop } from './loop.ts'
 import type { Mirror } from './mirror.ts'
-import { Fenced, Flood, type TaskRow } from './ports/ledger.ts'
+import { Fenced, Flood, RowsCondemned, type TaskRow } from './ports/ledger.ts'
 import { type Restore, restore } from './restore.ts'
 import type { EngineSettings } from './settings.ts'
 import { Task, type TaskHost } from './task.ts'
@@ -266,7 +266,7 @@ export class Tenure {
 
   async #backOff(error: unknown): Promise<void> {
     const { retries, clock } = this.#host
-    if (this.failures++ === 0 && isRoutine(error)) return
+    if (error instanceof RowsCondemned || (this.failures++ === 0 && isRoutine(error))) return
     if (!(error instanceof Fenced)) {
       this.trouble = error
       this.#host.trouble(error, this.#id)

@@ -12,6 +12,7 @@ import { streamJoin } from './joins/stream-join.ts'
 import { subscribers } from './joins/subscribers.ts'
 import { tableJoin } from './joins/table-join.ts'
 import { flatMapValues, mapPairs, mapValues, peek, selectKey } from './map.ts'
+import { process } from './process/process.ts'
 import { regroup } from './regroup.ts'
 import { customSink, insert, upsert } from './sink.ts'
 import { split } from './split.ts'
@@ -97,6 +98,10 @@ function operator(
       return foreignKeyJoin(step, context, chain)
     case 'placement':
       return placement(step, context)
+    case 'process':
+      return process(step, context, step.branches.map(chain))
+    case 'hold':
+      return () => {}
     case 'repartition':
     case 'to':
       return context.send(step)

@@ -135,6 +135,13 @@ function checkNames(stages: Stage[], retired: string[]): void {
     if (name === undefined) continue
     throw invalidTopology(`the name ${name} is used twice: each stateful or retired step needs its own`)
   }
+  for (const { steps } of stages) {
+    const holds = steps.filter((step) => step.kind === 'hold').map(({ name }) => name.replace(/\.held$/, ''))
+    if (holds.length < 2) continue
+    throw invalidTopology(
+      `${holds.join(' and ')} run in the same tasks, where one 'hold-key' serves all: remove the others`,
+    )
+  }
   const written = stages.flatMap((stage) => stage.outputs.map((output) => output.topic))
   const used = new Set([...written, ...inputs.flatMap(({ source }) => source?.topic ?? [])])
   const own = inputs.find(({ repartition, topic }) => repartition && used.has(topic))

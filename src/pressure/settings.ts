@@ -28,4 +28,6 @@ export interface PressureSettings {
   /** Dead letters are a flood at this share of so many consecutive records of a partition. */
   floodShare: number
   floodCount: number
+  /** How many records may wait behind dead letters of their keys, in one task. */
+  holdLimit: number
 }

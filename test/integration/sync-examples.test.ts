@@ -64,7 +64,7 @@ test('entity-sync ends on the highest versions, and has each event once', async 
   ).toEqual([[6 * COPIES, 6 * COPIES]])
 })
 
-test('cdc-orders gives the same tables for any shuffle or repeat, and an orphan is a dead letter', async () => {
+test('cdc-orders gives the same tables for any shuffle or repeat, and a line waits for its order', async () => {
   const [orders, lines] = ['erp.public.orders', 'erp.public.order_lines']
   const { run, rows } = await example('cdc-orders', [orders, lines])
   const event = (op, lsn, row) => ({
@@ -106,7 +106,9 @@ test('cdc-orders gives the same tables for any shuffle or repeat, and an orphan 
   expect(
     await rows('select line_no, sku, price, count(*)::int from sales.order_lines group by 1, 2, 3'),
   ).toEqual([[1, 'new', '271.00', COPIES]])
-  expect(await rows('select reason from millrace.dead_letters')).toEqual([
-    [expect.stringMatching(/999.*23503/)],
-  ])
+
+  await produce(sharedBrokers(), orders, [{ value: JSON.stringify(event('c', 5, order(999, 'new'))) }])
+  await run()
+  expect(await rows('select sku from sales.order_lines where order_id = 999')).toEqual([['orphan']])
+  expect(await rows('select from millrace.dead_letters')).toEqual([])
 })

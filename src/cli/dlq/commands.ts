@@ -62,6 +62,7 @@ function withFilters(command: Command): Command {
       'Only those kept since a time, such as 2026-03-01T09:00Z, or an age, such as 2h',
       parseTime,
     )
+    .option('--waiting', 'The rows that wait for a parent, in place of dead letters')
     .option('--until <time>', 'Only those kept before it', parseTime)
 }
 

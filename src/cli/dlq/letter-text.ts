@@ -7,9 +7,12 @@ export function positionOf({ topic, partition, offset }: StoredDeadLetter): stri
 }
 
 /** What an operator should know before a replay, if anything. */
-export function remarkOf({ isRequested, isOvertaken, obstacle }: StoredDeadLetter): string | undefined {
-  if (isRequested) return 'waits to be replayed'
+export function remarkOf(letter: StoredDeadLetter): string | undefined {
+  const { isRequested, isOvertaken, obstacle, waitsUntil } = letter
+  if (waitsUntil) return `waits for its parent until ${new Date(waitsUntil).toISOString()}`
+  if (isRequested) return `waits for its task to ${letter.isDiscarded ? 'discard' : 'replay'} it`
   if (obstacle !== null) return `cannot be replayed: ${obstacle}`
+  if (letter.holdsKey) return 'the later records of its key wait behind it'
   return isOvertaken ? 'its key has been written since, so a replay only removes it' : undefined
 }
 

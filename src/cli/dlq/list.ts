@@ -1,7 +1,7 @@
 import { readDeadLetters } from '../../postgres/ledger/dead-letters.ts'
 import { groupByReason } from '../../postgres/ledger/letter-actions.ts'
 import { filterOf } from '../../postgres/ledger/letter-filter.ts'
-import { schemaVersion } from '../../postgres/ledger/schema.ts'
+import { requireCurrentSchema } from '../../postgres/ledger/schema.ts'
 import type { Sql } from '../../postgres/sql.ts'
 import { loadTopology } from '../load-topology.ts'
 import { print, textTable } from '../output.ts'
@@ -30,7 +30,8 @@ async function printLetters(sql: Sql, application: string, options: ListOptions)
 }
 
 async function printReasons(sql: Sql, application: string, options: ListOptions): Promise<number> {
-  const reasons = (await schemaVersion(sql)) === 0 ? [] : await groupByReason(sql, application, options)
+  await requireCurrentSchema(sql)
+  const reasons = await groupByReason(sql, application, options)
   if (options.json) for (const reason of reasons) await print(JSON.stringify(reason))
   else if (reasons.length > 0) {
     const rows = reasons.map(({ count, step, code, last, reason }) => [

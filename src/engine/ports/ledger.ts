@@ -87,12 +87,18 @@ export interface DeadLetter extends SourceRecord {
   index?: number
   /** How to replay it if its unit was kept, as an encoded `Rerun`. */
   rerun?: Buffer | undefined
+  /** Whether the later records of its key wait behind it. */
+  holdsKey?: boolean
+  /** Whether it was made by Postgres, after its unit was kept. */
+  isRejected?: boolean
+  /** For a row whose parent may yet come. It is no dead letter so far, and is replayed without being asked for. */
+  waiting?: { until: number; retryAt: number } | undefined
   /** For a rejected row that must not replace a newer one. Only the ledger reads it. */
   row?: { table: string; hash: number; key: Buffer; isOvertaken: boolean }
 }
 
 /** Why a unit is a dead letter. */
-export type Cause = Pick<DeadLetter, 'step' | 'code' | 'reason' | 'rerun'>
+export type Cause = Pick<DeadLetter, 'step' | 'code' | 'reason' | 'rerun' | 'holdsKey'>
 
 /** A dead letter that an operator has asked to be replayed. */
 export interface Replay extends SourceRecord, Omit<Cause, 'rerun'> {
@@ -102,6 +108,9 @@ export interface Replay extends SourceRecord, Omit<Cause, 'rerun'> {
   rerun: Buffer | null
   /** Whether it is a rejected row whose key has been written since. */
   isOvertaken: boolean
+  holdsKey: boolean
+  /** Only its task can discard one that holds a key. */
+  isDiscarded: boolean
 }
 
 /** How a replay has ended. Without a failure or an obstacle, its dead letter goes. */
@@ -171,6 +180,16 @@ export class Fenced extends MillraceError {
 
 /** The server refused a row whose origin was not kept, so its batch must run again with tracing. */
 export class RowRejected extends MillraceError {}
+
+/** Rows were rejected in a stage that holds keys, so their batch must run again without their records. */
+export class RowsCondemned extends RowRejected {
+  readonly last: DeadLetter
+
+  constructor(last: DeadLetter) {
+    super('ROW_REJECTED', 'Postgres rejected a row whose key must be held')
+    this.last = last
+  }
+}
 
 /** Rows failed in a way that may be theirs or the table's, so their batch must run again with tracing. */
 export class RowsFailed extends Trouble {
@@ -243,6 +262,8 @@ export interface Ledger {
   holds(): Promise<Hold[]>
   /** The first few dead letters of these partitions that are to be replayed, oldest first. */
   replays(topics: string[], partition: number): Promise<Replay[]>
+  /** Asks for every row that waits for its parent to be tried at once. */
+  retryWaiting(): Promise<void>
   /** Deletes some dead letters that are older than this. Returns whether there may be more. */
   expireDeadLetters(keepMs: number): Promise<boolean>
   /** Keeps a flood for later workers, and for the operator to answer. */

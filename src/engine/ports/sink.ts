@@ -14,6 +14,10 @@ export interface SourceRecord {
   headers: readonly Header[]
   /** Set while it is replayed: the id of its first dead letter. */
   replayOf?: number | undefined
+  /** Set while a row that waits for its parent is tried again. */
+  waitsUntil?: number | null
+  /** Whether its key must be held if its row is rejected. */
+  mayHold?: boolean
 }
 
 /** The rows of one sealed batch for one table. Beyond their count they are the ledger's own. */

@@ -11,6 +11,12 @@ export interface Outcomes {
   filtered: number
   late: number
   dead: number
+  /** It waits behind a dead letter of its key. */
+  held: number
+}
+
+export function noOutcomes(): Outcomes {
+  return { processed: 0, filtered: 0, late: 0, dead: 0, held: 0 }
 }
 
 /** The next record of one of a task's inputs, decoded, since its time decides when it is taken. */
@@ -19,7 +25,7 @@ export abstract class Head {
   readonly request: ReadRequest
   readonly input: Input
   forward: Forward = () => {}
-  outcomes: Outcomes = { processed: 0, filtered: 0, late: 0, dead: 0 }
+  outcomes: Outcomes = noOutcomes()
   /** How many more records its rate lets through. */
   quota = Infinity
   record: RecordCursor | undefined

@@ -5,7 +5,7 @@ import type { PlannedStage } from '../deployment.ts'
 import type { InputHost } from '../input.ts'
 import type { Batch, TaskRow } from '../ports/ledger.ts'
 import type { EventTime } from '../time/event-time.ts'
-import type { Head } from './head.ts'
+import { type Head, noOutcomes } from './head.ts'
 import { RepartitionHead } from './repartition-head.ts'
 import { SourceHead } from './source-head.ts'
 
@@ -75,7 +75,7 @@ export class Inputs {
       row.positions[of.topic] = { ...row.positions[of.topic]!, offset: input.offset }
       counts[of.topic] = { ...head.outcomes, dropped: input.dropped }
       dropped += input.dropped
-      head.outcomes = { processed: 0, filtered: 0, late: 0, dead: 0 }
+      head.outcomes = noOutcomes()
       input.dropped = 0
     }
     return { dropped, counts }

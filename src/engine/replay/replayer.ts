@@ -1,10 +1,10 @@
 import type { Agenda } from '../../operators/agenda.ts'
-import type { Forward } from '../../operators/context.ts'
 import type { Trace } from '../../operators/trace.ts'
 import { agendaItemOf, NO_OFFSET } from '../origin.ts'
 import type { Replay } from '../ports/ledger.ts'
 import type { Head } from '../read/head.ts'
 import type { EventTime } from '../time/event-time.ts'
+import type { Units } from '../units.ts'
 import type { Branches } from './branches.ts'
 import { decodeRerun } from './rerun.ts'
 import { storedCursor } from './stored-cursor.ts'
@@ -15,8 +15,7 @@ export interface ReplayerHost {
   agendas: Agenda[]
   branches: Branches
   time: EventTime
-  /** Runs a head's record, as a part of the running unit. */
-  run(head: Head, forward: Forward): void
+  units: Units
 }
 
 const GONE = 'the topology no longer has its step, or has other state before it'
@@ -35,7 +34,12 @@ export class Replayer {
     // Its row would replace a newer one, so there is nothing left to do.
     if (letter.isOvertaken) return undefined
     const head = heads.find(({ of }) => of.topic === letter.topic)
-    if (letter.rerun === null && letter.code.startsWith('ROW_') && letter.reason.includes('(SQLSTATE')) {
+    if (
+      letter.rerun === null &&
+      !letter.holdsKey &&
+      letter.code.startsWith('ROW_') &&
+      letter.reason.includes('(SQLSTATE')
+    ) {
       return 'an earlier release kept it, and did not note which row was rejected'
     }
     const rerun = letter.rerun && decodeRerun(letter.rerun)
@@ -49,7 +53,7 @@ export class Replayer {
     if (head === undefined) return 'it does not come from a topic: mend it where its feed reads it'
     const forward = rerun ? branches.upTo(head.of.next, rerun.step, rerun.nth) : head.forward
     if (forward === undefined) return GONE
-    head.borrow(storedCursor(letter), () => this.#host.run(head, forward))
+    head.borrow(storedCursor(letter), () => this.#host.units.run(head, forward))
     return undefined
   }
 

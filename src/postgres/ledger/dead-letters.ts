@@ -27,6 +27,9 @@ const insert = ownInsert('dead_letters', {
   reason: text,
   rerun: bytes,
   replay_of: integer,
+  holds_key: boolean,
+  waits_until: integer,
+  retry_at: integer,
   row_table: text,
   row_hash: integer,
   row_key: bytes,
@@ -39,7 +42,8 @@ export function sendDeadLetters(pipeline: Pipeline, application: string, deadLet
     const { topic, topicId, partition, offset, timestamp, key, value } = letter
     const headers = pack(letter.headers.map((header) => [header.key, header.value]))
     const cause = [letter.step, letter.code, letter.reason].map(storable)
-    const { rerun = null, replayOf = null, row } = letter
+    const { rerun = null, replayOf = null, holdsKey = false, waiting, row } = letter
+    const replay = [rerun, replayOf, holdsKey, waiting?.until ?? null, waiting?.retryAt ?? null]
     const rejected = row ? [row.table, row.hash, row.key, row.isOvertaken] : [null, null, null, false]
     return [
       topic,
@@ -51,8 +55,7 @@ export function sendDeadLetters(pipeline: Pipeline, application: string, deadLet
       value,
       headers,
       ...cause,
-      rerun,
-      replayOf,
+      ...replay,
       ...rejected,
     ]
   })
@@ -80,10 +83,12 @@ const RECORD = `id, topic, topic_id as "topicId", partition, "offset", "timestam
 
 /** The select list that gives a `LetterRow`. */
 export const LETTER: string = `${RECORD}, coalesce(replay_of, id) as "firstId", overtaken as "isOvertaken",
-  replay_requested as "isRequested", replay_obstacle as obstacle`
+  replay_requested as "isRequested", replay_obstacle as obstacle, holds_key as "holdsKey",
+  discarded as "isDiscarded", waits_until as "waitsUntil"`
 
 /** For workers of an earlier release, which a newer command line may be looking at. */
-const LETTER_BEFORE_REPLAYS = `${RECORD}, id as "firstId", false as "isOvertaken", false as "isRequested", null as obstacle`
+const LETTER_BEFORE_REPLAYS = `${RECORD}, id as "firstId", false as "isOvertaken", false as "isRequested", null as obstacle,
+  false as "holdsKey", false as "isDiscarded", null as "waitsUntil"`
 
 export function letterOf(row: LetterRow): StoredDeadLetter {
   const pairs: [Header['key'], Header['value']][] = unpack(row.headers)
@@ -98,8 +103,9 @@ export async function* readDeadLetters(
 ): AsyncGenerator<StoredDeadLetter> {
   const version = await schemaVersion(sql)
   if (version === 0) return
-  const { where, parameters } = conditionOf(application, filter)
-  const text = `select ${version > MIGRATIONS.indexOf(REPLAYS) ? LETTER : LETTER_BEFORE_REPLAYS} from millrace.dead_letters
+  const isCurrent = version > MIGRATIONS.indexOf(REPLAYS)
+  const { where, parameters } = conditionOf(application, filter, isCurrent)
+  const text = `select ${isCurrent ? LETTER : LETTER_BEFORE_REPLAYS} from millrace.dead_letters
     where ${where} and id > $${parameters.length + 1} order by id limit ${PAGE_ROWS}`
   for (let after = 0; ; ) {
     const { rows } = await sql.query<LetterRow>(text, [...parameters, after])

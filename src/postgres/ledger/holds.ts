@@ -2,6 +2,7 @@ import type { Flood, Hold } from '../../engine/ports/ledger.ts'
 import type { Sql } from '../sql.ts'
 import { audit } from './audit.ts'
 import { storable } from './dead-letters.ts'
+import { IS_DUE } from './replays.ts'
 
 /** What an operator's command is about. `null` stands for all. */
 export type Scope = Pick<Hold, 'topic' | 'partition'>
@@ -29,7 +30,7 @@ export async function readHolds(sql: Sql, application: string): Promise<Hold[]> 
   const text = `select kind, ${SCOPE}, topic_id as "topicId", "offset", waived as "isWaived"
     from millrace.holds where application = $1
     union all select distinct 'replay', topic, partition, null, null::bigint, false
-    from millrace.dead_letters where application = $1 and replay_requested order by 1, 2, 3`
+    from millrace.dead_letters where application = $1 and ${IS_DUE} order by 1, 2, 3`
   return (await sql.query<Hold>(text, [application])).rows
 }
 

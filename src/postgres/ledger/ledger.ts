@@ -26,7 +26,7 @@ import { readHolds, recordFlood } from './holds.ts'
 import { expireLetters } from './letter-actions.ts'
 import { readUnpublished } from './outbox.ts'
 import { registerPlan } from './plans.ts'
-import { readReplays } from './replays.ts'
+import { readReplays, retryWaiting } from './replays.ts'
 import { migrate } from './schema.ts'
 import { withTaskLock } from './task-lock.ts'
 import { nextCommitSql, OF_TASK, readRow, readRows, TASK_ROW, taskKey } from './task-rows.ts'
@@ -120,6 +120,10 @@ export class PostgresLedger implements Ledger {
 
   replays(topics: string[], partition: number): Promise<Replay[]> {
     return explained('read dead letters', readReplays(this.#database, this.#application, topics, partition))
+  }
+
+  retryWaiting(): Promise<void> {
+    return explained('retry rows that wait', retryWaiting(this.#database, this.#application))
   }
 
   expireDeadLetters(keepMs: number): Promise<boolean> {

@@ -65,15 +65,21 @@ export async function replayProgress(
     .rows[0]!
 }
 
-/** Gives how many there were. The audit row says where they came from. */
+/** Gives how many there were. One that holds a key is left to its task, which must release that. */
 export function discardLetters(
   database: Database,
   application: string,
   filter: LetterFilter,
 ): Promise<number> {
   const { where, parameters } = conditionOf(application, filter)
-  const text = `with gone as (delete from millrace.dead_letters where ${where} returning topic, partition, "offset")
-    select topic, partition, count(*), min("offset") as first, max("offset") as last from gone group by 1, 2 order by 1, 2`
+  const text = `with removed as (
+      delete from millrace.dead_letters where ${where} and not holds_key returning topic, partition, "offset"
+    ), marked as (
+      update millrace.dead_letters set discarded = true, replay_requested = true where ${where} and holds_key
+      returning topic, partition, "offset"
+    )
+    select topic, partition, count(*), min("offset") as first, max("offset") as last
+    from (table removed union all table marked) as gone group by 1, 2 order by 1, 2`
   return database.transaction(async (transaction) => {
     const { rows } = await transaction.query<{ count: number }>(text, parameters)
     if (rows.length > 0)
@@ -86,7 +92,7 @@ export function discardLetters(
 export async function expireLetters(sql: Sql, application: string, keepMs: number): Promise<boolean> {
   // Ids rise with time, so only the first few need a look.
   const text = `delete from millrace.dead_letters where application = $1 and id in (
-      select id from millrace.dead_letters where application = $1 and not replay_requested
+      select id from millrace.dead_letters where application = $1 and not replay_requested and not holds_key and retry_at is null
       order by id limit ${TRIM_ROWS} for update skip locked
     ) and created_at < now() - $2::float8 * interval '1 ms'`
   return (await sql.query(text, [application, keepMs])).count === TRIM_ROWS

@@ -13,6 +13,8 @@ export interface LetterFilter {
   key?: string | undefined
   since?: Date | undefined
   until?: Date | undefined
+  /** The rows that wait for a parent, in place of dead letters. */
+  waiting?: boolean | undefined
 }
 
 /** The test for each field, given its parameter. */
@@ -25,6 +27,7 @@ const TESTS: Record<keyof LetterFilter, (parameter: string) => string> = {
   reason: (part) => `strpos(lower(reason), lower(${part})) > 0`,
   key: (key) => `key = convert_to(${key}, 'UTF8')`,
   since: (time) => `created_at >= ${time}::timestamptz`,
+  waiting: (isWaiting) => `(retry_at is not null) = ${isWaiting}`,
   until: (time) => `created_at < ${time}::timestamptz`,
 }
 
@@ -37,12 +40,17 @@ export function filterOf(options: LetterFilter): LetterFilter {
 export function conditionOf(
   application: string,
   filter: LetterFilter,
+  mayHaveWaiting = true,
 ): { where: string; parameters: Parameter[] } {
   const parameters: Parameter[] = [application]
-  const tests = Object.entries(filterOf(filter)).map(([name, value]) => {
-    const parameter =
-      value instanceof Date ? value.toISOString() : Array.isArray(value) ? JSON.stringify(value) : value
-    return TESTS[name as keyof LetterFilter](`$${parameters.push(parameter)}`)
-  })
+  const tests = Object.entries({ ...(mayHaveWaiting && { waiting: false }), ...filterOf(filter) }).map(
+    ([name, value]) => {
+      const parameter =
+        value instanceof Date ? value.toISOString() : Array.isArray(value) ? JSON.stringify(value) : value
+      return TESTS[name as keyof LetterFilter](
+        `$${parameters.push(typeof parameter === 'boolean' ? String(parameter) : parameter)}`,
+      )
+    },
+  )
   return { where: ['application = $1', ...tests].join(' and '), parameters }
 }

@@ -7,12 +7,15 @@ import { LETTER, type LetterRow, letterOf, storable } from './dead-letters.ts'
 const PAGE_LETTERS = 5000
 const PAGE_BYTES = 8 * 1024 * 1024
 
+/** The condition for those that are to be replayed now. */
+export const IS_DUE = '(replay_requested or retry_at <= 1000 * extract(epoch from now()))'
+
 const SIZE = ['key', 'value', 'rerun'].map((column) => `coalesce(octet_length(${column}), 0)`).join(' + ')
 
 const READ = `with page as (
   select id, sum(size) over (order by "firstId", id) - size as bytes_before from (
     select id, coalesce(replay_of, id) as "firstId", ${SIZE} as size from millrace.dead_letters
-    where application = $1 and replay_requested and partition = $3
+    where application = $1 and ${IS_DUE} and partition = $3
       and topic in (select json_array_elements_text($2))
     order by 2, 1 limit ${PAGE_LETTERS}) as requested
 )
@@ -26,6 +29,7 @@ const SETTLE = `with given as (
   where application = $1 and letter.id = given.id and given.code is null and obstacle is null returning 1
 ), kept as (
   update millrace.dead_letters as letter set replay_requested = false, replay_obstacle = obstacle,
+    waits_until = null, retry_at = null,
     step = coalesce(given.step, letter.step), code = coalesce(given.code, letter.code),
     reason = coalesce(given.reason, letter.reason)
   from given where application = $1 and letter.id = given.id and (given.code is not null or obstacle is not null)
@@ -43,6 +47,12 @@ export async function readReplays(
   const parameters = [application, JSON.stringify(topics), partition]
   const { rows } = await sql.query<LetterRow & Pick<Replay, 'rerun'>>(READ, parameters)
   return rows.map((row) => ({ ...letterOf(row), rerun: row.rerun }))
+}
+
+export async function retryWaiting(sql: Sql, application: string): Promise<void> {
+  const text =
+    'update millrace.dead_letters set replay_requested = true where application = $1 and retry_at is not null'
+  await sql.query(text, [application])
 }
 
 /** Removes the dead letters that have been replayed, and gives those that failed again their new cause. */

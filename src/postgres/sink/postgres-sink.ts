@@ -32,6 +32,8 @@ export interface PostgresSink extends Sink {
   readonly doing: string
   /** False where even untraced rows need `attempt`. */
   readonly writesAtOnce: boolean
+  /** For how long a row may wait for its parent. */
+  readonly parentWaitMs?: number
   readonly rejectedKeys?: RejectedKeys | undefined
   /** Writes untraced rows the fastest way that leaves what one at a time would, and adds them to the tally. */
   writeAtOnce(commit: Commit, rows: Row[]): Promise<void>

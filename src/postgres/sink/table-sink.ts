@@ -45,6 +45,10 @@ export class TableSink implements PostgresSink {
     this.required = [...table.columns.values()].filter((column) => column.required)
   }
 
+  get parentWaitMs(): number {
+    return Math.max(0, ...this.steps.values().map(({ parentWaitMs = 0 }) => parentWaitMs))
+  }
+
   get writesAtOnce(): boolean {
     return this.isInsert || this.isKeyExact
   }

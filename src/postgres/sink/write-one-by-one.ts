@@ -1,6 +1,7 @@
 import { explain, hasState, isRejection, mayBeRowFailure, type ServerError } from '../server-error.ts'
 import { WriteThrew } from './custom-sink.ts'
 import { firstCopies } from './once-log.ts'
+import { waitingOf } from './orphans.ts'
 import { type Commit, type Fault, faultOf, type PostgresSink } from './postgres-sink.ts'
 import type { Row } from './row.ts'
 import { explainUntraced, RowFailures, rowsFailed, untraced } from './row-failures.ts'
@@ -127,8 +128,9 @@ function isTangled(rows: Row[], due: Row[], faults: Map<Row, Fault>): boolean {
 function blame({ rejected, tally, terms }: Commit, sink: PostgresSink, row: Row, fault: Fault): void {
   const { origin, rerun } = row
   if (origin === undefined) throw untraced(fault)
-  row.outcome = { ...origin, step: sink.name, rerun, ...fault }
+  const waiting = waitingOf(sink, row, fault)
+  row.outcome = { ...origin, step: sink.name, rerun, isRejected: true, waiting, ...fault }
   rejected.push(row.outcome)
-  tally.add(sink.name, { dead: 1 })
+  tally.add(sink.name, { [waiting ? 'waiting' : 'dead']: 1 })
   if (rejected.length % VET_EVERY === 0) terms.vet(rejected)
 }

@@ -106,6 +106,8 @@ export class MemoryLedger implements Ledger {
     return []
   }
 
+  async retryWaiting(): Promise<void> {}
+
   async expireDeadLetters(): Promise<boolean> {
     return false
   }
