@@ -126,3 +126,12 @@ test('parameters and results are exact', async () => {
     [new Date(1), null],
   ])
 })
+
+test('on PGlite, a custom sink with once isolates a record and cannot end the transaction', async () => {
+  const rig = await sinkRig(LOG, { embedded: true })
+  const once = { name: 'numbers', id: (n) => n }
+  expect(await rig.write(sink(log, { once }), numbers(1, -1, 1, 3))).toMatchObject([{ offset: 1 }])
+  const ending = sink((sql, records) => log(sql, records).then(() => sql.query('select 1; commit')))
+  await expect(rig.write(ending, numbers(4))).rejects.toMatchObject({ code: 'POSTGRES_ERROR' })
+  expect(await rig.rows('select n from log')).toEqual([[1], [3]])
+})
