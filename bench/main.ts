@@ -10,6 +10,7 @@ import { batches } from './scenarios/batches.ts'
 import { burst } from './scenarios/burst.ts'
 import { changelog } from './scenarios/changelog.ts'
 import { idle } from './scenarios/idle.ts'
+import { JOIN_SCENARIOS } from './scenarios/joins.ts'
 import { latency } from './scenarios/latency.ts'
 import { memory } from './scenarios/memory.ts'
 import { moves } from './scenarios/moves.ts'
@@ -36,6 +37,7 @@ const SCENARIOS: Record<string, (options: Options) => Promise<void>> = {
   tumbling: (options) => windows(options, TUMBLING, 12_000_000),
   hopping: (options) => windows(options, HOPPING, 4_000_000),
   session: (options) => windows(options, SESSION, 4_000_000),
+  ...JOIN_SCENARIOS,
   sink,
   batches,
 }

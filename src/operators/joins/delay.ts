@@ -1,6 +1,6 @@
 import type { Meta } from '../../dsl/graph.ts'
 import type { DelayStep } from '../../dsl/joins/stream-table.ts'
-import { timePart } from '../../state/key-parts.ts'
+import { keyPart, timePart } from '../../state/key-parts.ts'
 import type { Context, Forward } from '../context.ts'
 import { Sweep } from '../windows/sweep.ts'
 
@@ -12,7 +12,7 @@ interface Held {
   meta: Meta
 }
 
-/** Records of one time leave in the order in which they came. */
+/** Records of one time and key leave in the order in which they came. */
 export function delay({ name, delayMs }: DelayStep, context: Context, forward: Forward): Forward {
   const step = `grace of ${name}`
   const store = context.store(name)
@@ -31,7 +31,7 @@ export function delay({ name, delayMs }: DelayStep, context: Context, forward: F
     const ticket = (tickets.get(NEXT_TICKET) as number | null) ?? 0
     tickets.put(NEXT_TICKET, ticket + 1)
     const held: Held = { key, value, meta: { time, topic, partition, offset, headers: meta.headers } }
-    store.put(timePart(time) + timePart(ticket), held)
+    store.put(timePart(time) + keyPart(key) + timePart(ticket), held)
     sweep.expect(time)
   }
 }
