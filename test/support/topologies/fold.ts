@@ -1,4 +1,5 @@
 import { json, topology } from 'millrace'
+import { throughJoins } from './joins.ts'
 
 /** `sleep` holds the thread for so many milliseconds, in a worker that has `SLEEPS` set. */
 export interface Event {
@@ -10,7 +11,7 @@ const { APPLICATION, TOPIC, SECOND_TOPIC, OUTPUT_TOPIC, VERSION, SLEEPS, PADDING
 const never = new Int32Array(new SharedArrayBuffer(4))
 
 // `VERSION` is unset, `stateless` (no store), `step` (one more stateless step), `store` (one more store),
-// or `relay` (two repartitions before the store, and `OUTPUT_TOPIC` after it).
+// `relay` (two repartitions before the store, and `OUTPUT_TOPIC` after it), or `joins` (with `DIGITS_TOPIC`).
 export default topology(APPLICATION!, (t) => {
   t.setup(`create table folds (key text primary key, count bigint, hash bigint);
 create table seen (
@@ -18,10 +19,12 @@ create table seen (
   written_at timestamptz default clock_timestamp()
 )`)
 
-  const read = t.stream(TOPIC!, { value: json<Event>() }).filter(({ sleep }) => {
-    if (SLEEPS && sleep) Atomics.wait(never, 0, 0, sleep)
-    return true
-  })
+  const read = t
+    .stream(TOPIC!, { value: json<Event>(), idleAfter: VERSION === 'joins' ? '1s' : undefined })
+    .filter(({ sleep }) => {
+      if (SLEEPS && sleep) Atomics.wait(never, 0, 0, sleep)
+      return true
+    })
   if (SECOND_TOPIC) {
     t.setup('create table copies (n bigint)')
     t.stream(SECOND_TOPIC, { value: json<Event>() }).insert('copies', { row: ({ n }) => ({ n }) })
@@ -35,6 +38,7 @@ create table seen (
       .repartition('by-digit')
       .map(({ n, key }) => [key, { n }])
   }
+  if (VERSION === 'joins') events = throughJoins(t, events, process.env.DIGITS_TOPIC!)
   const folds = events.groupByKey().aggregate(
     'folds',
     () => ({ n: 0, count: 0, hash: 0, padding: 'x'.repeat(Number(PADDING)) }),
