@@ -3,6 +3,8 @@
 export type { Adder } from './dsl/aggregates.ts'
 export type { CogroupedStream } from './dsl/cogrouped-stream.ts'
 export type { Duration } from './dsl/duration.ts'
+export type { FilesOptions } from './dsl/feeds/files.ts'
+export type { Page, PollOptions } from './dsl/feeds/poll.ts'
 export type { Callback, Lossy, Meta, Topology } from './dsl/graph.ts'
 export type { GroupedStream } from './dsl/grouped-stream.ts'
 export type { GroupedTable } from './dsl/grouped-table.ts'

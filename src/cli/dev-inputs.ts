@@ -1,5 +1,6 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
-import type { Topology } from '../dsl/graph.ts'
+import { feedsOf } from '../dsl/feeds/feed.ts'
+import type { Source, Topology } from '../dsl/graph.ts'
 import { MillraceError } from '../error.ts'
 import type { KeyForm } from '../feeds/reader/key-picker.ts'
 
@@ -13,7 +14,8 @@ export interface DevInput {
 }
 
 /** Reads the `--input` and `--key` flags. A topic's own key field wins over the one for all topics. */
-export function devInputs({ sources }: Topology, inputs: string[], keys: string[]): DevInput[] {
+export function devInputs(topology: Topology, inputs: string[], keys: string[]): DevInput[] {
+  const { sources } = topology
   const topics = sources.map((source) => source.topic)
   const split = (flag: string, text: string, form: string): [topic: string, rest: string] => {
     const [, topic, rest] = /^([^=]+)=(.+)$/s.exec(text) ?? []
@@ -28,7 +30,8 @@ export function devInputs({ sources }: Topology, inputs: string[], keys: string[
     throw invalid('--key names two fields for one topic. Give each topic one: --key <topic>=<field>')
   }
   const files = inputs.map((input) => split('--input', input, '<topic>=<file>'))
-  const unfed = topics.find((topic) => !files.some(([fed]) => fed === topic))
+  const fed = [...files.map(([topic]) => topic), ...feedsOf(topology).map(({ next }) => next[0].topic)]
+  const unfed = topics.find((topic) => !fed.includes(topic))
   if (unfed !== undefined) {
     throw new MillraceError('TOPIC_MISSING', `topic ${unfed} has no input. Add --input ${unfed}=<file>`)
   }
@@ -36,9 +39,22 @@ export function devInputs({ sources }: Topology, inputs: string[], keys: string[
     topic,
     file,
     keyField: fields.get(topic) ?? shared[0],
-    keyForm: sources[topics.indexOf(topic)]!.key.name === 'json' ? 'json' : 'text',
-    schema: sources[topics.indexOf(topic)]!.value.schema,
+    ...inputOf(sources[topics.indexOf(topic)]!),
   }))
+}
+
+/** How a file is read so that this source takes its records. */
+export function inputOf({ key, value }: Source): Pick<DevInput, 'keyForm' | 'schema'> {
+  return { keyForm: key.name === 'json' ? 'json' : 'text', schema: value.schema }
+}
+
+/** A file for a feed's topic stands in for the feed. */
+export function withoutFeedsOf(inputs: DevInput[], topology: Topology): Topology {
+  const replaced = feedsOf(topology).filter(({ next }) => inputs.some(({ topic }) => topic === next[0].topic))
+  return {
+    ...topology,
+    roots: topology.roots.filter(({ next }) => !replaced.some((feed) => next.includes(feed))),
+  }
 }
 
 function invalid(message: string): MillraceError {

@@ -64,7 +64,8 @@ export async function showDeadLetters(sql: Sql, application: string): Promise<vo
     [application],
   )
   for (const { count, topic, step, first, reason } of rows.slice(0, SHOWN_REASONS)) {
-    const where = step === READ_STEP ? `for ${topic}` : `record ${first + 1} of ${topic}`
+    const where =
+      step === READ_STEP || topic.startsWith('feed:') ? `for ${topic}` : `record ${first + 1} of ${topic}`
     const letters =
       count === 1 ? `1 dead letter at ${step}, ${where}` : `${count} dead letters at ${step}, first ${where}`
     const hint = reason.includes('has no key') ? '. Pick one with --key <field>' : ''

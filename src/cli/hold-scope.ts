@@ -17,9 +17,9 @@ export async function withScope(
   verb: string,
   work: (database: Database, application: string, scope: Scope) => Promise<void>,
 ): Promise<void> {
-  const { id, sources } = await loadTopology(module)
+  const { id, sources, roots } = await loadTopology(module)
   const { topic = null, partition = null } = options
-  const topics = sources.map((source) => source.topic)
+  const topics = [...sources.map((source) => source.topic), ...roots.map((root) => root.name)]
   if (topic === null && partition !== null) {
     throw new MillraceError('SETTING_INVALID', '--partition needs --topic')
   }

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module'
 import { Command, Option } from 'commander'
+import { addOptions } from './add-options.ts'
 import { addDlqCommands } from './dlq/commands.ts'
 import { exit, exitWith } from './exit.ts'
 import { addFileOptions } from './file-options.ts'
@@ -37,7 +38,11 @@ moduleCommand(
   ENGINE_OPTIONS,
   PRESSURE_OPTIONS,
 )
-  .option('--until-caught-up', 'Exit once all that the topics held at the start is committed', false)
+  .option(
+    '--until-caught-up',
+    'Exit once all that the topics and feeds held at the start is committed',
+    false,
+  )
   .hook('preAction', tuneMalloc)
   .action(async (module, options) => (await import('./commands/run.ts')).run(module, options))
 
@@ -63,6 +68,23 @@ const dev = moduleCommand(
 addFileOptions(dev)
 
 addDlqCommands(program)
+
+const produce = program
+  .command('produce')
+  .description('Load a file into a Kafka topic')
+  .argument('<topic>')
+  .argument('<file>', 'CSV, TSV, JSON Lines or a JSON array, plain or gzipped')
+  .option('--key <field>', "The field that is each record's key")
+  .option(
+    '--topology <module>',
+    'Type and check rows by its schema for the topic. Otherwise CSV cells are text',
+  )
+  .option('--partitions <count>', 'Create the topic if it is missing', count(2 ** 31 - 1))
+  .option('--skip-bad-rows', 'Load the other rows. Otherwise one bad row refuses the file', false)
+  .action(async (topic, file, options) =>
+    (await import('./commands/produce.ts')).produce(topic, file, options),
+  )
+addOptions(addFileOptions(produce), KAFKA_OPTIONS)
 
 moduleCommand(
   program,

@@ -5,6 +5,7 @@ import type { Logger } from '../engine/ports/logger.ts'
 import type { EngineSettings } from '../engine/settings.ts'
 import { systemClock } from '../engine/system-clock.ts'
 import { Worker } from '../engine/worker.ts'
+import { runFeed } from '../feeds/run-feed.ts'
 import type { KafkaSettings } from '../kafka/settings.ts'
 import { KafkaThread } from '../kafka/thread/kafka-thread.ts'
 import { Outbox } from '../outbox/outbox.ts'
@@ -59,7 +60,17 @@ export async function runWorker(
     })
     const store = new PostgresOutbox(topology.id, database)
     const outlet = new Outbox({ store, log: kafka.output, clock, limitBytes: options.outboxLimit })
-    const edges = { log: spool, spool, outlet, group: kafka.group, ledger, disks: slot, clock, logger }
+    const edges = {
+      log: spool,
+      spool,
+      outlet,
+      group: kafka.group,
+      ledger,
+      disks: slot,
+      runFeed,
+      clock,
+      logger,
+    }
     const worker = new Worker(topology, edges, settings)
     onStopSignal(() => worker.stop())
     await worker.run().finally(() => spool.close())

@@ -1,4 +1,5 @@
 import type { AggregateChangesStep, AggregateStep } from './aggregates.ts'
+import type { FeedStep } from './feeds/feed.ts'
 import type { HoldStep } from './hold.ts'
 import type { PlacementStep } from './joins/copartition.ts'
 import type { ForeignKeyJoinStep, SubscribersStep } from './joins/foreign-key.ts'
@@ -38,6 +39,7 @@ export type Step =
   | PlacementStep
   | ProcessStep
   | HoldStep
+  | FeedStep
   | RepartitionStep
   | ToStep
   | SinkStep

@@ -1,5 +1,7 @@
 import { invalidTopology, requireCallback, requireName, requireText } from './argument.ts'
 import { CogroupedStream } from './cogrouped-stream.ts'
+import { addFiles, type FilesOptions } from './feeds/files.ts'
+import { addPoll, type PollOptions } from './feeds/poll.ts'
 import type { Topology } from './graph.ts'
 import type { GroupedStream } from './grouped-stream.ts'
 import { addHold } from './hold.ts'
@@ -80,6 +82,24 @@ export class TopologyBuilder {
     options: GlobalTableOptions<K, V>,
   ): GlobalTable<K, NonNullable<V>> {
     return new GlobalTable(addGlobalTable(this.#graph, topic, options))
+  }
+
+  /**
+   * Reads a paged source into a topic, each item once. `name` is that of its cursor's state.
+   *
+   * @example t.poll('orders-api', { to: 'orders', start: 0, page: (after, size) => shop.orders(after, size) })
+   */
+  poll<Item, Cursor>(name: string, options: PollOptions<Item, Cursor>): void {
+    addPoll(this.#graph, name, options as PollOptions<unknown, unknown>)
+  }
+
+  /**
+   * Reads the files of a folder, or of an FTP, FTPS or SFTP server, into a topic, each row once.
+   *
+   * @example t.files('stock-files', { to: 'stock', from: '/srv/drop', value: json(Stock), key: (row) => row.sku })
+   */
+  files<Row>(name: string, options: FilesOptions<Row>): void {
+    addFiles(this.#graph, name, options as FilesOptions<unknown>)
   }
 
   /** Brings grouped streams together, to be folded into one total for each key. */

@@ -43,6 +43,10 @@ export class EmbeddedOutput implements OutputLog {
     }
   }
 
+  async ensureOutput(topic: string): Promise<void> {
+    await this.destination(topic)
+  }
+
   async ensureInternal(topic: string, partitions: number): Promise<void> {
     this.#internal.add(topic)
     this.#log.ensure(topic, partitions)

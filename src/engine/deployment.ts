@@ -1,3 +1,4 @@
+import { feedsOf } from '../dsl/feeds/feed.ts'
 import type { Topology } from '../dsl/graph.ts'
 import { type Plan, plansOf, type StagePlan, stageReading } from '../plan/plan.ts'
 import { type Stage, splitStages } from '../plan/stages.ts'
@@ -24,6 +25,8 @@ export interface PlannedStage extends Stage {
   plan: StagePlan
   /** The tasks that write each of its repartition topics. */
   writers: Map<string, TaskId[]>
+  /** The id of the stage that reads each topic. */
+  readers: Map<string, number>
   /** The topics that the topology writes, by name. */
   destinations: Map<string, Destination>
 }
@@ -42,6 +45,7 @@ export async function deploy(topology: Topology, { log, ledger, outlet }: Server
   const stages = splitStages(topology)
   const extents = new Map<string, Extent>()
   const destinations = new Map<string, Destination>()
+  for (const { next, partitions } of feedsOf(topology)) await outlet.ensureOutput(next[0].topic, partitions)
   for (const { topic } of stages.flatMap((stage) => stage.outputs)) {
     destinations.set(topic, await outlet.destination(topic))
   }
@@ -76,9 +80,12 @@ export async function deploy(topology: Topology, { log, ledger, outlet }: Server
     }
     return { plan: upgrade(stored), start }
   })
+  const readers = new Map(
+    stages.flatMap((stage) => stage.inputs.map(({ topic }) => [topic, plansOf(plan, stage)[0]!.id])),
+  )
   const planned = (stage: Stage): PlannedStage => {
     const writers = stage.inputs.map(({ topic }) => [topic, writersOf(topic, stages, plan)] as const)
-    return { ...stage, plan: plansOf(plan, stage)[0]!, writers: new Map(writers), destinations }
+    return { ...stage, plan: plansOf(plan, stage)[0]!, writers: new Map(writers), readers, destinations }
   }
   return { stages: stages.map(planned), extents }
 }

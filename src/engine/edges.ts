@@ -1,5 +1,6 @@
 import type { Disks } from '../state/disk.ts'
 import type { Clock } from './ports/clock.ts'
+import type { RunFeed } from './ports/feed.ts'
 import type { Group } from './ports/group.ts'
 import type { Ledger } from './ports/ledger.ts'
 import type { Log } from './ports/log.ts'
@@ -16,6 +17,8 @@ export interface Edges {
   disks: Disks
   /** If there is one, `log` serves from it. */
   spool?: Spool | undefined
+  /** Without it, feeds read nothing. */
+  runFeed?: RunFeed
   clock: Clock
   logger: Logger
 }

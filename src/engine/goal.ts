@@ -5,6 +5,7 @@ import type { TaskId } from '../plan/task-id.ts'
 import { sequenceOf } from '../state/commit-id.ts'
 import { type Deployment, measureTopic, tasksOf } from './deployment.ts'
 import type { Edges } from './edges.ts'
+import { FeedsGoal } from './feed/feeds-goal.ts'
 import type { Loop } from './loop.ts'
 import type { Hold, TaskRow } from './ports/ledger.ts'
 import type { Roster } from './roster.ts'
@@ -15,7 +16,7 @@ export interface Outcome {
 }
 
 /** What a goal gets from its worker. */
-export interface GoalHost extends Pick<Edges, 'log' | 'ledger'> {
+export interface GoalHost extends Pick<Edges, 'log' | 'ledger' | 'runFeed'> {
   roster: Roster
   loop: Loop
 }
@@ -31,6 +32,7 @@ export class Goal {
   readonly #host: GoalHost
   /** The topics that the topology both writes and reads. No record passes through more than all of them. */
   readonly #inner: string[]
+  readonly #feeds: FeedsGoal
   #mustEndTime: boolean
   #roundsLeft: number
   #hasRetried = false
@@ -46,6 +48,9 @@ export class Goal {
     this.#deployment = { stages, extents: new Map(extents) }
     this.#host = host
     this.#inner = [...extents.keys()].filter((topic) => stages[0]!.destinations.has(topic))
+    this.#feeds = new FeedsGoal(
+      stages.flatMap(({ root, plan }) => (root && host.runFeed ? tasksOf(plan) : [])),
+    )
     this.#roundsLeft = this.#inner.length
     this.#mustEndTime = endsTime
   }
@@ -53,8 +58,10 @@ export class Goal {
   /** Takes the next reading of the tasks' rows. Gives nothing while the run goes on. */
   async look(list: TaskRow[]): Promise<Outcome | undefined> {
     const { roster, loop, ledger } = this.#host
+    const isFed = this.#feeds.isMet(list, loop.tasks)
     const outcome = outcomeOfReading(this.#deployment, list, roster)
     if (outcome === undefined || outcome.halt) return outcome
+    if (!isFed) return undefined
     const tasks = new Set(this.#deployment.stages.flatMap(({ plan }) => tasksOf(plan)))
     const rows: Rows = new Map(list.filter(({ task }) => tasks.has(task)).map((row) => [row.task, row]))
     if (this.#read === undefined && (await this.#awaitsReplays())) return undefined

@@ -1,5 +1,6 @@
 import type { Agenda } from '../operators/agenda.ts'
 import { chainIn } from '../operators/chain.ts'
+import type { Forward } from '../operators/context.ts'
 import type { OpenBatch } from './open-batch.ts'
 import { itemOrigin, NO_OFFSET, recordOrigin } from './origin.ts'
 import type { Batch, TaskRow } from './ports/ledger.ts'
@@ -21,6 +22,8 @@ export class Processor {
   /** There is none for a stage that only reacts to records. */
   readonly timetable: Timetable | undefined
   readonly mender: Mender
+  /** Leads into the steps of a stage that has no input. */
+  readonly root: Forward | undefined
   readonly #context: TaskContext
   readonly #inputs: Inputs
   readonly #batch: OpenBatch
@@ -43,7 +46,7 @@ export class Processor {
     const branches = new Branches(stage, context)
     const chain = chainIn(context, branches.watch)
     for (const head of inputs.heads) head.forward = chain(head.of.next)
-    if (stage.root) chain(stage.root.next)
+    this.root = stage.root && chain(stage.root.next)
     const { name, id } = inputs.heads[0]?.request.topic ?? { name: stage.name, id: '' }
     this.#home = { topic: name, topicId: id, partition: context.partition }
     if (stage.links.some(isAnnounced))
@@ -57,7 +60,7 @@ export class Processor {
     this.#holder = holder
     this.mender = new Mender({ context, units, batch: parts.batch, heads, replayer, holder }, repairs)
     const hasSchedule = timetable.agendas.length + timetable.backlogs.length + time.upstreams.size > 0
-    if (stage.usesTime || hasSchedule) this.timetable = timetable
+    if (stage.usesTime || stage.root || hasSchedule) this.timetable = timetable
   }
 
   /** Whether the tasks downstream have yet to hear how far this one has come. */

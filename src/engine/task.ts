@@ -7,6 +7,7 @@ import { type CommitId, commitAfter, randomPart } from '../state/commit-id.ts'
 import type { Replica } from '../state/replica.ts'
 import type { Caution } from './caution.ts'
 import type { PlannedStage } from './deployment.ts'
+import { FeedRun, type FeedTask, type FeedWorker } from './feed/feed-run.ts'
 import type { InputHost } from './input.ts'
 import { OpenBatch } from './open-batch.ts'
 import { type Batch, type DeadLetter, Fenced, type Replay, type TaskRow } from './ports/ledger.ts'
@@ -16,6 +17,7 @@ import { Processor } from './processor.ts'
 import type { Head } from './read/head.ts'
 import { Inputs } from './read/inputs.ts'
 import type { EngineSettings } from './settings.ts'
+import type { TaskParts } from './task-context.ts'
 import { TaskState } from './task-state.ts'
 import { EventTime, FOREVER } from './time/event-time.ts'
 import { Quiet } from './time/quiet.ts'
@@ -45,7 +47,7 @@ export interface TaskStart {
 }
 
 /** What a task gets from its worker. */
-export interface TaskHost extends InputHost {
+export interface TaskHost extends InputHost, FeedWorker {
   settings: EngineSettings
   outlet: Outlet
   /** For trouble that passes by itself. */
@@ -62,6 +64,7 @@ export class Task {
   readonly ended: Promise<unknown>
   /** There is none unless event time matters and comes from the task's own sources. */
   readonly quiet: Quiet | undefined
+  readonly feed: FeedRun | undefined
   confirmed: TaskRow
   /** When the open batch began. */
   openedAt = 0
@@ -116,19 +119,19 @@ export class Task {
     const time = new EventTime(stage, row, clock.now())
     const timetable = new Timetable(time)
     this.#inputs = new Inputs(stage, row, time, host)
+    const parts = {
+      id,
+      stage,
+      stores,
+      cache,
+      batch,
+      time,
+      timetable,
+      clock,
+      wake,
+      closed: this.#closed.signal,
+    }
     try {
-      const parts = {
-        id,
-        stage,
-        stores,
-        cache,
-        batch,
-        time,
-        timetable,
-        clock,
-        wake,
-        closed: this.#closed.signal,
-      }
       this.#processor = new Processor(
         parts,
         this.#inputs,
@@ -139,12 +142,14 @@ export class Task {
       this.#inputs.close()
       throw error
     }
-    const { progress, heads } = this.#inputs
+    if (stage.plan.hasOutput) this.#publisher = this.#openPublisher()
+    this.feed = this.#openFeed(parts)
+    const { heads } = this.#inputs
+    const progress = this.#progress
     this.#stretch = { from: progress, to: progress, records: 0 }
     this.#processor.traced = progress < caution.traceUntil
     const hasOwnTime = stage.inputs.some(({ source, isTimed }) => source && isTimed)
     if (stage.usesTime && hasOwnTime) this.quiet = new Quiet(stage, heads, time, timetable)
-    if (stage.plan.hasOutput) this.#publisher = this.#openPublisher()
     this.#classifyInput()
   }
 
@@ -177,11 +182,11 @@ export class Task {
 
   get hasMoved(): boolean {
     if (this.#hasEnded) return false
-    if (this.#batch.records > 0 || this.#inputs.progress !== this.#stretch.to || this.#state.hasMoved)
-      return true
+    if (this.#batch.records > 0 || this.#progress !== this.#stretch.to || this.#state.hasMoved) return true
     const { timetable, hasNews } = this.#processor
     return (
       hasNews ||
+      this.feed?.hasMoved === true ||
       this.#owesSchedule ||
       (timetable?.isSettled === true && this.#sealed.schedule?.isSettled === false)
     )
@@ -282,7 +287,8 @@ export class Task {
       ...this.#state.seal(row),
       ...this.#processor.seal(row),
     }
-    const { progress } = this.#inputs
+    if (this.feed) row.schedule!.feed = this.feed.seal()
+    const progress = this.#progress
     this.#sealed = row
     this.isNew = false
     this.#owesSchedule = false
@@ -320,6 +326,7 @@ export class Task {
     this.#classifyInput()
     if (batch.output && !this.#hasEnded) this.#publisher!.confirmed(batch.row.commit, batch.output)
     this.#state.confirm(batch)
+    this.feed?.confirm()
     this.#endIfCommitted()
   }
 
@@ -335,6 +342,7 @@ export class Task {
   /** Takes no more records, and ends once those that it has processed are committed and published. */
   stop(cause: unknown): void {
     this.#stopped ??= { cause }
+    if (this.feed) this.feed.isStopping = true
     this.#endIfCommitted()
   }
 
@@ -349,6 +357,10 @@ export class Task {
     this.#resolveEnded(cause)
   }
 
+  get #progress(): number {
+    return this.feed?.progress ?? this.#inputs.progress
+  }
+
   #process(deadline: number, maxBytes: number, maxRecords: number): boolean {
     const { clock } = this.#host
     const processor = this.#processor
@@ -358,7 +370,7 @@ export class Task {
     // The stride starts at one, so that slow callbacks do not hold the thread for many records.
     for (let stride = 1; ; stride = Math.min(2 * stride, MAX_STRIDE, maxRecords - batch.records)) {
       let done = 0
-      while (done < stride && processor.advance()) done++
+      while (done < stride && (processor.advance() || this.feed?.advance())) done++
       worked ||= done > 0
       if (done < stride && !this.#inputs.isOnBreak) break
       const now = clock.now()
@@ -380,11 +392,26 @@ export class Task {
       })
   }
 
+  #openFeed(parts: TaskParts): FeedRun | undefined {
+    const step = this.stage.steps[0]
+    const host = this.#host
+    if (step?.kind !== 'feed' || host.runFeed === undefined) return undefined
+    const task: FeedTask = {
+      ...parts,
+      forward: this.#processor.root!,
+      publisher: this.#publisher!,
+      trouble: (error) => host.trouble(error, this.id),
+      stop: (cause) => this.stop(cause),
+    }
+    return new FeedRun(step, this.confirmed, task, host)
+  }
+
   #openPublisher(): Publisher {
     const { outlet, wake, trouble } = this.#host
     return outlet.publisher(this.id, this.confirmed.commit, {
       changed: () => {
         this.#endIfCommitted()
+        this.feed?.changed()
         wake()
       },
       failed: (error) =>

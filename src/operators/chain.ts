@@ -102,6 +102,8 @@ function operator(
       return process(step, context, step.branches.map(chain))
     case 'hold':
       return () => {}
+    case 'feed':
+      return chain(step.next)
     case 'repartition':
     case 'to':
       return context.send(step)

@@ -38,6 +38,10 @@ export class Outbox implements Outlet {
     return this.#host.log.destination(topic)
   }
 
+  ensureOutput(topic: string, partitions: number | undefined): Promise<void> {
+    return this.#host.log.ensureOutput(topic, partitions)
+  }
+
   ensureInternal(topic: string, partitions: number): Promise<void> {
     return this.#host.log.ensureInternal(topic, partitions)
   }

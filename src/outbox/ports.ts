@@ -57,7 +57,7 @@ export interface Producer {
 }
 
 /** Where output goes: Kafka, or the embedded log. Calls do not retry. */
-export interface OutputLog extends Pick<Outlet, 'destination' | 'ensureInternal' | 'purge'> {
+export interface OutputLog extends Pick<Outlet, 'destination' | 'ensureInternal' | 'ensureOutput' | 'purge'> {
   /** Fences the task's earlier producers, ends their open transaction, and then reads the marker. */
   producer(task: TaskId): Promise<Producer>
 }

@@ -10,11 +10,12 @@ import type { Logger } from '../../engine/ports/logger.ts'
 import { systemClock } from '../../engine/system-clock.ts'
 import { Worker } from '../../engine/worker.ts'
 import type { FileOptions } from '../../feeds/reader/options.ts'
+import { runFeed } from '../../feeds/run-feed.ts'
 import { Outbox } from '../../outbox/outbox.ts'
 import { PostgresLedger } from '../../postgres/ledger/ledger.ts'
 import { PostgresOutbox } from '../../postgres/ledger/outbox.ts'
 import { Slot } from '../../state/lmdb/slot.ts'
-import { devInputs } from '../dev-inputs.ts'
+import { devInputs, withoutFeedsOf } from '../dev-inputs.ts'
 import { keepDeadLetters, loadInputs } from '../dev-load.ts'
 import { showDeadLetters, showQuery, showTables } from '../dev-results.ts'
 import { chosenTopic, showTopic, showTopics } from '../dev-topics.ts'
@@ -51,10 +52,10 @@ export async function dev(module: string, options: DevOptions): Promise<void> {
     clock: systemClock,
     limitBytes: OUTBOX_OPTIONS.outboxLimit.parse(OUTBOX_OPTIONS.outboxLimit.default),
   })
-  const edges = { log, outlet, group: new LoneGroup(), ledger, disks, clock: systemClock, logger }
+  const edges = { log, outlet, group: new LoneGroup(), ledger, disks, runFeed, clock: systemClock, logger }
   // Nothing is kept, so a flood of dead letters does no harm, and their reasons say more than a halt.
   const pressure = { ...defaultPressure(), floodCount: Infinity }
-  await new Worker(topology, edges, {
+  await new Worker(withoutFeedsOf(inputs, topology), edges, {
     ...engineSettings(options, pressure, { untilCaughtUp: true, failFast: true }),
     endsTime: true,
   }).run()

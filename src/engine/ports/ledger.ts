@@ -35,6 +35,12 @@ export interface SavedTime {
   marks: Record<string, SavedMarks>
 }
 
+/** How many items a feed has ever taken, and how often it has caught up. */
+export interface FeedCounts {
+  items: number
+  levels: number
+}
+
 /** Where a task stands with time and with its work for later. */
 export interface Schedule {
   time: SavedTime
@@ -42,6 +48,7 @@ export interface Schedule {
   isSettled: boolean
   /** By backlog. */
   tickets: Record<string, [oldest: number, next: number]>
+  feed?: FeedCounts
 }
 
 /** All that the ledger knows of a task. */

@@ -70,6 +70,8 @@ export interface PublisherEvents {
 export interface Outlet {
   /** Throws `TOPIC_MISSING`. */
   destination(topic: string): Promise<Destination>
+  /** Creates a feed's topic if it is missing, with the server's own settings. */
+  ensureOutput(topic: string, partitions: number | undefined): Promise<void>
   /** Creates a repartition topic if it is missing, and throws if it has other partitions or could lose records. */
   ensureInternal(topic: string, partitions: number): Promise<void>
   /** Deletes a repartition topic's records below these offsets, which the ledger has confirmed as read. */

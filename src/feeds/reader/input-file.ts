@@ -5,7 +5,7 @@ import { type KeyForm, KeyPicker } from './key-picker.ts'
 import { Malformed } from './malformed.ts'
 import type { FileOptions, ReadOptions } from './options.ts'
 import { readRows } from './read-rows.ts'
-import type { Row } from './row.ts'
+import { bytesOf, type Row } from './row.ts'
 
 const RECORD_MIB = 64
 
@@ -33,7 +33,7 @@ export async function* readInputFile(
     for await (const rows of readRows(path, file, { ...options, recordMib: RECORD_MIB, spell })) {
       for (const row of rows) {
         if (row.problem) options.refused(row)
-        else yield { key: keys?.pick(row) ?? null, value: row.bytes, line: row.line }
+        else yield { key: keys?.pick(row) ?? null, value: bytesOf(row), line: row.line }
       }
       options.progressed?.(file.bytesRead)
     }

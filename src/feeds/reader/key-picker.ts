@@ -22,8 +22,9 @@ export class KeyPicker {
   }
 
   /** The field as UTF-8 text, or `null` if the record has nothing there that can be a key. */
-  pick({ bytes, line }: Row): Buffer | null {
-    const record = this.#parse(bytes)
+  pick(row: Row): Buffer | null {
+    const { line } = row
+    const record = this.#parse(row)
     const key = record && Object.hasOwn(record, this.#field) ? this.#write(record[this.#field]) : undefined
     if (key !== undefined) {
       this.#found = true
@@ -47,9 +48,9 @@ export class KeyPicker {
     )
   }
 
-  #parse(bytes: Buffer): Record<string, unknown> | undefined {
+  #parse({ bytes, start, end }: Row): Record<string, unknown> | undefined {
     try {
-      const value = this.#format.decode(bytes, 0, bytes.length)
+      const value = this.#format.decode(bytes, start, end)
       return typeof value === 'object' ? value : undefined
     } catch {
       // The topology's own format meets the same bytes, and gives the dead letter its reason.

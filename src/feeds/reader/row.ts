@@ -13,15 +13,17 @@ export interface Problem {
   reason: string
 }
 
-/** A row with its JSON, or with its own bytes if it has a problem. */
+/** A row with its JSON in `bytes[start, end)`, or its own bytes if it has a problem. */
 export interface Row extends Piece {
   bytes: Buffer
+  start: number
+  end: number
 }
 
 /** Rows in the file's order. `stop` is why the file cannot be read past them. */
 export interface Rows {
   rows: Row[]
-  stop?: Error
+  stop?: Error | undefined
 }
 
 /** One kind of file. Cutting is apart from converting, so that rows which have been read before are cheap to pass. */
@@ -34,7 +36,11 @@ export interface Decoder {
 }
 
 export function asItIs({ line, raw, problem }: Piece): Row {
-  return { line, raw, problem, bytes: Buffer.from(raw, 'latin1') }
+  return { line, raw, problem, bytes: Buffer.from(raw, 'latin1'), start: 0, end: raw.length }
+}
+
+export function bytesOf({ bytes, start, end }: Row): Buffer {
+  return bytes.subarray(start, end)
 }
 
 /** The text of bytes that are held one to a character. */

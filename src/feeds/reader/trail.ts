@@ -61,7 +61,7 @@ export class Trail {
 
   add(pieces: Piece[]): void {
     if (pieces.length === 0) return
-    this.#take(`\n${pieces.map((piece) => piece.raw).join('\n')}`.slice(this.#ahead))
+    this.#take(['', ...pieces.map((piece) => piece.raw)].join('\n').slice(this.#ahead))
     this.#ahead = 0
     this.#rows += pieces.length
   }

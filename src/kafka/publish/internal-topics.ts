@@ -30,10 +30,31 @@ export async function ensureTopic(cluster: Cluster, topic: string, partitions: n
   if (errorName(answer.errorCode) === 'INVALID_CONFIG') {
     answer = await create(cluster, topic, partitions, { ...KEEP_ALL, ...ANY_TIME_BEFORE_3_6 })
   }
-  if (answer.errorCode !== 0 && errorName(answer.errorCode) !== 'TOPIC_ALREADY_EXISTS') {
-    throw notCreated(topic, partitions, answer)
+  if (isRefused(answer)) {
+    const settings = Object.entries(KEEP_ALL).map((setting) => setting.join('='))
+    throw notCreated(topic, answer, `, with ${partitions} partitions and ${settings.join(', ')}`)
   }
-  // Brokers learn of a topic a moment after the controller has made it.
+  return served(cluster, topic)
+}
+
+/** Creates a topic that others may read too, if it is missing. Its settings are the broker's. */
+export async function ensureOutputTopic(
+  cluster: Cluster,
+  topic: string,
+  partitions = BROKER_DEFAULT,
+): Promise<void> {
+  if (await layoutIfAny(cluster, topic)) return
+  const answer = await create(cluster, topic, partitions, {})
+  if (isRefused(answer)) throw notCreated(topic, answer, '')
+  await served(cluster, topic)
+}
+
+function isRefused({ errorCode }: Answer): boolean {
+  return errorCode !== 0 && errorName(errorCode) !== 'TOPIC_ALREADY_EXISTS'
+}
+
+/** Brokers learn of a topic a moment after the controller has made it. */
+async function served(cluster: Cluster, topic: string): Promise<Layout> {
   for (let waited = 0; waited < TIMEOUT_MS; waited += POLL_MS) {
     const layout = await layoutIfAny(cluster, topic)
     if (layout && layout.leaders.size === layout.topic.partitions) return layout
@@ -115,16 +136,12 @@ async function create(
   return topics[0]!
 }
 
-function notCreated(topic: string, partitions: number, { errorCode, errorMessage }: Answer): MillraceError {
+function notCreated(topic: string, { errorCode, errorMessage }: Answer, how: string): MillraceError {
   const error = refusal(errorCode, `the topic "${topic}"`, 'Create')
   if (error instanceof Unreachable) return error
-  const settings = Object.entries(KEEP_ALL).map((setting) => setting.join('='))
   const reason =
     error.code === 'KAFKA_DENIED'
       ? error.message
       : `Kafka will not create the topic "${topic}": ${errorMessage ?? errorName(errorCode)}`
-  return new MillraceError(
-    error.code,
-    `${reason} It can also be made by hand, with ${partitions} partitions and ${settings.join(', ')}.`,
-  )
+  return new MillraceError(error.code, `${reason} It can also be made by hand${how}.`)
 }

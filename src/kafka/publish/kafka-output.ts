@@ -1,9 +1,10 @@
 import type { Destination } from '../../engine/ports/output.ts'
 import type { OutputLog, Producer } from '../../outbox/ports.ts'
 import type { TaskId } from '../../plan/task-id.ts'
+import type { CommitId } from '../../state/commit-id.ts'
 import { Cluster } from '../cluster.ts'
 import type { KafkaSettings } from '../settings.ts'
-import { ensureRepartitionTopic, ensureTopic, purgeTopic } from './internal-topics.ts'
+import { ensureOutputTopic, ensureRepartitionTopic, ensureTopic, purgeTopic } from './internal-topics.ts'
 import { KafkaProducer, type Target } from './producer.ts'
 import { limitsOf, readTopicConfig } from './topic-config.ts'
 import { Transactions } from './transactions.ts'
@@ -30,6 +31,10 @@ export class KafkaOutput implements OutputLog {
     return { name, partitions: topic.partitions, limits }
   }
 
+  ensureOutput(topic: string, partitions: number | undefined): Promise<void> {
+    return ensureOutputTopic(this.#control, topic, partitions)
+  }
+
   ensureInternal(topic: string, partitions: number): Promise<void> {
     return ensureRepartitionTopic(this.#control, topic, partitions)
   }
@@ -46,7 +51,18 @@ export class KafkaOutput implements OutputLog {
     await this.#ensuring
     const id = `${markerTopic}-${task}`
     const transactions = await Transactions.begin(this.#control, { id, markerTopic })
-    const marker = await transactions.readMarker()
+    return this.#producerOf(id, transactions, await transactions.readMarker())
+  }
+
+  /** A producer for a load that is never resumed, and so writes no marker. */
+  async loader(id: string): Promise<KafkaProducer> {
+    return this.#producerOf(
+      id,
+      await Transactions.begin(this.#control, { id, markerTopic: this.#markerTopic }),
+    )
+  }
+
+  #producerOf(id: string, transactions: Transactions, marker?: CommitId): KafkaProducer {
     return new KafkaProducer({
       id,
       marker,

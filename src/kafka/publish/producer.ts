@@ -50,7 +50,7 @@ export class KafkaProducer implements Producer {
   }
 
   /** It writes into the headers of the batches. */
-  async publish(outputs: Buffer[], marker: CommitId): Promise<void> {
+  async publish(outputs: Buffer[], marker?: CommitId): Promise<void> {
     const { transactions } = this.#parts
     const lanes = await this.#lanesOf(outputs.flatMap(decodeOutput))
     const topics = Array.from(
@@ -63,7 +63,7 @@ export class KafkaProducer implements Producer {
     if (topics.length > 0) await transactions.addPartitions(topics)
     const sends = Array.from(Map.groupBy(lanes, ({ leader }) => leader).values(), (led) => this.#send(led))
     // Nothing of this transaction is still under way when it throws.
-    for (const sent of await Promise.allSettled([...sends, transactions.writeMarker(marker)])) {
+    for (const sent of await Promise.allSettled([...sends, marker && transactions.writeMarker(marker)])) {
       if (sent.status === 'rejected') throw sent.reason
     }
     await transactions.commit()

@@ -24,6 +24,10 @@ export class OutputHost {
     return (await this.#log()).destination(topic)
   }
 
+  async ensureOutput(topic: string, partitions: number | undefined): Promise<void> {
+    return (await this.#log()).ensureOutput(topic, partitions)
+  }
+
   async ensureInternal(topic: string, partitions: number): Promise<void> {
     return (await this.#log()).ensureInternal(topic, partitions)
   }

@@ -18,6 +18,10 @@ export class OutputProxy implements OutputLog {
     return this.#host.destination(topic)
   }
 
+  ensureOutput(topic: string, partitions: number | undefined): Promise<void> {
+    return this.#host.ensureOutput(topic, partitions)
+  }
+
   ensureInternal(topic: string, partitions: number): Promise<void> {
     return this.#host.ensureInternal(topic, partitions)
   }

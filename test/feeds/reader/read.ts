@@ -10,5 +10,7 @@ export async function read(content, options = {}, { name = 'file.csv', trail, ch
   const batches = await Array.fromAsync(readRows(name, file(), { recordMib: 1, spell, ...options }, trail))
   return batches
     .flat()
-    .map(({ line, bytes, problem }) => (problem ? `${line}: ${problem.reason}` : String(bytes)))
+    .map(({ line, bytes, start, end, problem }) =>
+      problem ? `${line}: ${problem.reason}` : bytes.toString('utf8', start, end),
+    )
 }

@@ -10,6 +10,9 @@ export type Spelling = { [Option in 'decimal' | 'dateOrder' | 'timeZone']?: File
 /** A cell's JSON, or nothing if its field is left out. Both hold one byte to a character. */
 export type Convert = (cell: string) => string | undefined
 
+/** In place of JSON, this says that the cell is a string as it stands. */
+export const AS_TEXT = ''
+
 const JSON_INTEGER = /^-?(?:0|[1-9]\d{0,14})$/
 const JSON_NUMBER = /^-?(?:0|[1-9]\d{0,14})(?:\.\d{1,20})?$/
 const NO_VALUE = /^(?:|null|n\/?a|\\n)$/i
@@ -17,8 +20,12 @@ const TRUE = /^(?:true|t|yes|y|1)$/i
 const FALSE = /^(?:false|f|no|n|0)$/i
 const CELLS_KEPT = 1000
 
-/** How the cells of a column that is not text become JSON. Throws `BadCell` or `Ambiguous`. */
+/** How the cells of a column become JSON. Throws `BadCell` or `Ambiguous`. */
 export function converterOf(field: Field, spelling: Spelling): Convert {
+  if (field.kind === 'text') {
+    const empty = field.isNullable ? 'null' : field.isRequired ? AS_TEXT : undefined
+    return (cell) => (cell === '' ? empty : AS_TEXT)
+  }
   const read = readerOf(field, spelling)
   const convert: Convert = (cell) => {
     const text = textOf(cell).trim()

@@ -1,18 +1,31 @@
 import { isUtf8 } from 'node:buffer'
+import { Span } from '../../../state/span.ts'
 import { Malformed } from '../malformed.ts'
 import type { ReadOptions } from '../options.ts'
-import { asItIs, type Decoder, type Piece, type Problem, type Row, type Rows, textOf } from '../row.ts'
+import {
+  asItIs,
+  bytesOf,
+  type Decoder,
+  type Piece,
+  type Problem,
+  type Row,
+  type Rows,
+  textOf,
+} from '../row.ts'
 import { Ambiguous, BadCell, type Field } from './cell.ts'
-import { type Convert, converterOf } from './column.ts'
+import { AS_TEXT, type Convert, converterOf } from './column.ts'
 import { cellsOf, type Dialect } from './dialect.ts'
+import { JsonWriter } from './json-writer.ts'
 import { findLayout, listed, notUtf8 } from './layout.ts'
 import { RowSplitter } from './row-splitter.ts'
 import { shapeOf } from './shape.ts'
 import { spellingsOf } from './spelling.ts'
 
 const TEXT: Field = { kind: 'text', isRequired: true, isNullable: false }
-/** What JSON escapes in a string. */
-const ESCAPED = /[^ !#-[\]-\xff]/
+const OPEN_BRACE = 0x7b
+const CLOSE_BRACE = 0x7d
+/** The cells of more rows at once would outlive a collection of the young generation. */
+const PARSED_ROWS = 128
 const CELL_SHOWN = 60
 /** A row's JSON repeats the header, so a batch of short rows under long names would be far larger than its chunk. */
 const MAX_HEADER = 16 * 1024
@@ -21,11 +34,9 @@ interface Column {
   name: string
   /** Its place in a row. */
   at: number
-  /** `"name":` */
-  label: string
-  field: Field
-  /** Not there for text. */
-  convert: Convert | undefined
+  /** `,"name":` */
+  label: Span
+  convert: Convert
 }
 
 /** CSV and TSV: each row below the header becomes a JSON object, with the types that the schema asks for. */
@@ -64,9 +75,9 @@ export class CsvDecoder implements Decoder {
     const spellings = spellingsOf(sampled, dialect.delimiter, options)
     this.#columns = sampled.flatMap(({ cells, ...field }, at) => {
       const name = names[at]!
-      const label = Buffer.from(`${JSON.stringify(name)}:`).toString('latin1')
-      const convert = field.kind === 'text' ? undefined : converterOf(field, spellings[at]!)
-      return name === '' ? [] : [{ name, at, label, field, convert }]
+      const label = new Span(Buffer.from(`,${JSON.stringify(name)}:`))
+      const convert = converterOf(field, spellings[at]!)
+      return name === '' ? [] : [{ name, at, label, convert }]
     })
     this.heading = header?.raw ?? ''
     this.#headerLine = header?.line ?? 0
@@ -86,44 +97,42 @@ export class CsvDecoder implements Decoder {
   }
 
   convert(pieces: Piece[]): Rows {
+    const json = new JsonWriter(2 * pieces.reduce((size, { raw }) => size + raw.length, 0))
+    const rows: Row[] = []
+    let stop: Malformed | undefined
+    try {
+      for (let at = 0; at < pieces.length; at += PARSED_ROWS)
+        this.#write(pieces.slice(at, at + PARSED_ROWS), json, rows)
+    } catch (error) {
+      if (!(error instanceof Malformed)) throw error
+      stop = error
+    }
+    const isText = isUtf8(json.finish())
+    return { rows: rows.map((row) => (isText && !row.problem ? row : this.#checked(row))), stop }
+  }
+
+  #write(pieces: Piece[], json: JsonWriter, rows: Row[]): void {
     const table = cellsOf(
       pieces.filter((piece) => piece.problem === undefined),
       this.#dialect,
     )
-    const lengths: number[] = []
-    let all = ''
-    let stop: Malformed | undefined
     let next = 0
     for (const piece of pieces) {
-      let json = ''
-      try {
-        if (piece.problem === undefined) json = this.#jsonOf(table[next++]!, piece)
-      } catch (error) {
-        if (!(error instanceof Malformed)) throw error
-        stop = error
-        break
-      }
-      lengths.push(json.length)
-      all += json
+      const { line, raw } = piece
+      const start = json.length
+      const problem = piece.problem ?? this.#writeRow(table[next++]!, line, json)
+      rows.push(
+        problem
+          ? asItIs({ line, raw, problem })
+          : { line, raw, problem, bytes: json.bytes, start, end: json.length },
+      )
     }
+  }
 
-    const bytes = Buffer.from(all, 'latin1')
-    const isText = isUtf8(bytes)
-    let end = 0
-    const rows = lengths.map((length, i): Row => {
-      const piece = pieces[i]!
-      const json = bytes.subarray(end, end + length)
-      end += length
-      if (piece.problem === undefined && (isText || isUtf8(json))) {
-        return { line: piece.line, raw: piece.raw, problem: undefined, bytes: json }
-      }
-      const row = asItIs(piece)
-      if (row.problem?.code !== 'ROW_TOO_LARGE' && !isUtf8(row.bytes)) {
-        row.problem = { code: 'INVALID_UTF8', reason: notUtf8(this.#options) }
-      }
-      return row
-    })
-    return stop ? { rows, stop } : { rows }
+  /** Bytes in another encoding explain any other problem that the row has. */
+  #checked(row: Row): Row {
+    if (row.problem?.code === 'ROW_TOO_LARGE' || isUtf8(bytesOf(row))) return row
+    return asItIs({ ...row, problem: { code: 'INVALID_UTF8', reason: notUtf8(this.#options) } })
   }
 
   /** Files that have been joined end to end repeat their header. */
@@ -132,31 +141,33 @@ export class CsvDecoder implements Decoder {
     return pieces.filter((piece) => piece.line > this.#headerLine && piece.raw !== repeated)
   }
 
-  /** Gives the piece a problem if it has no JSON. Throws if it has several. */
-  #jsonOf(cells: string[], piece: Piece): string {
-    if (
-      cells.length < this.#least ||
-      (cells.length > this.#width && cells.slice(this.#width).some(Boolean))
-    ) {
-      piece.problem = {
+  /** Says why, if the row has no JSON. Throws if it has several. */
+  #writeRow(cells: string[], line: number, json: JsonWriter): Problem | undefined {
+    const count = cells.length
+    if (count < this.#least || (count > this.#width && cells.slice(this.#width).some(Boolean))) {
+      return {
         code: 'ROW_MALFORMED',
-        reason: `the row has ${cells.length} cell${cells.length === 1 ? '' : 's'} for ${this.#width} columns`,
+        reason: `the row has ${count} cell${count === 1 ? '' : 's'} for ${this.#width} columns`,
       }
-      return ''
     }
-    let json = ''
-    for (const column of this.#columns) {
-      const cell = cells[column.at]!
+    const start = json.length
+    for (const { name, at, label, convert } of this.#columns) {
+      const cell = cells[at]!
       let value: string | undefined
       try {
-        value = column.convert ? column.convert(cell) : stringOf(cell, column.field)
+        value = convert(cell)
       } catch (error) {
-        piece.problem = this.#problemOf(error, column.name, cell, piece.line)
-        return ''
+        return this.#problemOf(error, name, cell, line)
       }
-      if (value !== undefined) json += (json === '' ? '{' : ',') + column.label + value
+      if (value === undefined) continue
+      json.append(label)
+      if (value === AS_TEXT) json.string(cell)
+      else json.verbatim(value)
     }
-    return json === '' ? '{}' : `${json}}`
+    if (json.length === start) json.byte(OPEN_BRACE)
+    else json.bytes[start] = OPEN_BRACE
+    json.byte(CLOSE_BRACE)
+    return undefined
   }
 
   #problemOf(error: unknown, name: string, cell: string, line: number): Problem {
@@ -168,10 +179,4 @@ export class CsvDecoder implements Decoder {
     const choices = error.choices.map((choice) => this.#options.spell(error.option, choice))
     throw new Malformed(line, `${column} has ${error.message}. Set ${choices.join(' or ')}`, found)
   }
-}
-
-function stringOf(cell: string, { isNullable, isRequired }: Field): string | undefined {
-  if (cell !== '') return ESCAPED.test(cell) ? JSON.stringify(cell) : `"${cell}"`
-  if (isNullable) return 'null'
-  return isRequired ? '""' : undefined
 }

@@ -23,7 +23,7 @@ export function cellsOf(pieces: Piece[], dialect: Dialect): string[][] {
     raws = raws.map((raw) => raw.replace(quoted, '$1'))
   }
   // The last line break lets spaces follow a closing quote there too, and gives a row that is not the file's.
-  const { data } = Papa.parse<string[]>(raws.join(newline) + newline, { delimiter, newline })
+  const { data } = Papa.parse<string[]>([...raws, ''].join(newline), { delimiter, newline })
   data.length = pieces.length
   return isPadded ? data.map((cells) => cells.map(unpadded)) : data
 }

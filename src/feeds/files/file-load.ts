@@ -1,0 +1,154 @@
+import type { FilesFeed } from '../../dsl/feeds/files.ts'
+import type { FeedHost, Unit } from '../../engine/ports/feed.ts'
+import type { Header } from '../../engine/ports/log.ts'
+import { MillraceError } from '../../error.ts'
+import type { Entry, Folder } from '../places/place.ts'
+import { Malformed } from '../reader/malformed.ts'
+import type { ReadOptions } from '../reader/options.ts'
+import { readRows } from '../reader/read-rows.ts'
+import { bytesOf, READ_STEP, type Row, reasonIn } from '../reader/row.ts'
+import { Different, Trail } from '../reader/trail.ts'
+import { problemOf, timestampOf } from '../record.ts'
+import { type Checkpoint, checkpointOf, putCheckpoint } from './checkpoint.ts'
+
+const RECORD_MIB = 16
+
+/** The file is no longer the one that was listed, so it must settle again. */
+class Changed extends Error {}
+
+/** Reads one file from its checkpoint on. Each batch of rows is one unit, with the checkpoint after it. */
+export class FileLoad {
+  readonly #feed: FilesFeed
+  readonly #host: FeedHost
+  readonly #entry: Entry
+  readonly #headers: Header[]
+
+  constructor(feed: FilesFeed, host: FeedHost, entry: Entry) {
+    this.#feed = feed
+    this.#host = host
+    this.#entry = entry
+    this.#headers = [{ key: 'file', value: Buffer.from(entry.name) }]
+  }
+
+  /** Says how it ended. Throws if the place fails. */
+  async run(
+    connected: <T>(use: (folder: Folder) => Promise<T>) => Promise<T>,
+  ): Promise<'read' | 'broken' | 'changed'> {
+    const earlier = await this.#host.run((unit) => checkpointOf(unit, this.#entry.name))
+    try {
+      await connected((folder) => this.#read(folder, earlier)).catch(async (error) => {
+        if (!(error instanceof Different)) throw error
+        await this.#startAnew(earlier!)
+        await connected((folder) => this.#read(folder, undefined))
+      })
+      return 'read'
+    } catch (error) {
+      if (error instanceof Changed) return 'changed'
+      if (!(error instanceof Malformed)) throw error
+      await this.#setAside(error)
+      return 'broken'
+    }
+  }
+
+  async #read(folder: Folder, earlier: Checkpoint | undefined): Promise<void> {
+    const host = this.#host
+    const { name, stamp } = this.#entry
+    const { reading, value } = this.#feed
+    const options: ReadOptions = { ...reading, schema: value.schema, recordMib: RECORD_MIB, spell }
+    const trail = new Trail(earlier?.mark, earlier?.stamp === stamp)
+    let count = 0
+    for await (const rows of readRows(name, this.#bytes(folder), options, trail)) {
+      const { mark } = trail
+      await host.eased()
+      await host.run((unit) => {
+        const now = Math.floor(host.clock.now())
+        for (const row of rows) this.#send(unit, row, now)
+        putCheckpoint(unit, name, { stamp, mark, status: 'reading' })
+      })
+      count += rows.length
+    }
+    await host.run((unit) => putCheckpoint(unit, name, { stamp, mark: trail.mark, status: 'read' }))
+    host.logger.info({ file: name, rows: trail.mark.rows, newRows: count }, 'a file has been read')
+  }
+
+  /** Fails rather than ends if the file has changed, since its end may then be half a row. */
+  async *#bytes(folder: Folder): AsyncIterable<Buffer> {
+    const { name, size, stamp } = this.#entry
+    if ((await folder.stat(name))?.stamp !== stamp) throw new Changed()
+    let read = 0
+    for await (const chunk of folder.read(name)) {
+      read += chunk.length
+      yield chunk
+    }
+    if ((await folder.stat(name))?.stamp !== stamp) throw new Changed()
+    if (read !== size) throw new Error(`${read} bytes came of the ${size} that ${JSON.stringify(name)} has`)
+  }
+
+  #send(unit: Unit, row: Row, now: number): void {
+    const { value, key, time } = this.#feed
+    const { name } = this.#entry
+    const { bytes, start, end, line } = row
+    let { problem } = row
+    try {
+      if (problem === undefined) {
+        const decoded = value.decode(bytes, start, end)
+        const timestamp = time ? timestampOf(time(decoded, name)) : now
+        unit.send(bytesOf(row), key ? key(decoded, name) : null, timestamp, this.#headers)
+        return
+      }
+    } catch (error) {
+      problem = problemOf(error)
+    }
+    const reason = reasonIn(name, line, problem.reason)
+    unit.refuse({
+      step: READ_STEP,
+      offset: line,
+      value: Buffer.from(row.raw, 'latin1'),
+      code: problem.code,
+      reason,
+    })
+  }
+
+  #startAnew(earlier: Checkpoint): Promise<void> {
+    const { name } = this.#entry
+    return this.#host.run((unit) => {
+      if (earlier.status === 'reading') refuseRest(unit, name, earlier, 'replaced')
+      putCheckpoint(unit, name, null)
+    })
+  }
+
+  async #setAside(error: Malformed): Promise<void> {
+    const host = this.#host
+    const { name, stamp } = this.#entry
+    const reason = error.in(name)
+    if (host.isTrial) throw new MillraceError('FILE_UNREADABLE', reason)
+    host.logger.error(
+      { file: name, line: error.line, code: 'FILE_UNREADABLE' },
+      `a file is set aside until it changes or the worker restarts: ${error.message}`,
+    )
+    const fault = `${stamp} ${reason}`
+    await host.run((unit) => {
+      const known = checkpointOf(unit, name)
+      if (known?.fault === fault) return
+      unit.refuse({ step: READ_STEP, offset: error.line ?? 0, value: null, code: 'FILE_UNREADABLE', reason })
+      // The mark stays with its own stamp, since this file may not have been compared with it yet.
+      const place = known ?? { stamp, mark: new Trail().mark }
+      putCheckpoint(unit, name, { ...place, status: 'broken', fault })
+    })
+  }
+}
+
+/** Accounts for the rows that will never be read. */
+export function refuseRest(
+  unit: Unit,
+  name: string,
+  { mark }: Checkpoint,
+  fate: 'replaced' | 'removed',
+): void {
+  const reason = `${name} was ${fate} before it had been read to its end. Its first ${mark.rows} rows were read`
+  unit.refuse({ step: READ_STEP, offset: 0, value: null, code: 'FILE_GONE', reason })
+}
+
+function spell(option: string, value: string): string {
+  return option === 'columns' ? "columns: ['a', 'b']" : `${option}: '${value}'`
+}
