@@ -6,21 +6,24 @@ afterEach(endCommands)
 
 function dev(...flags) {
   const cwd = project({
-    'app.ts': moduleOf(`
+    'app.ts': `import { tumbling } from 'millrace'\n${moduleOf(`
       t.setup('create table sizes (size text primary key, shops bigint)')
       const counts = t.stream('orders', { value: json() }).groupBy('by-shop', (order) => order.shop).count('orders')
       counts.toStream().to('shop-orders', { value: json() })
-      counts.groupBy('by-size', String).count('shops').upsert('sizes', { key: 'size', row: (shops) => ({ shops }) })`),
+      counts.groupBy('by-size', String).count('shops').upsert('sizes', { key: 'size', row: (shops) => ({ shops }) })
+      const daily = counts.toStream().groupBy('by-nothing', () => 'all').windowedBy(tumbling('1d')).count('daily')
+      daily.finals().toStream().selectKey((_, { key }) => key).to('days', { value: json() })`)}`,
     'orders.jsonl': Array.from({ length: 25 }, (_, index) => `{"shop":"s${index % 2}"}\n`).join(''),
   })
   return millrace(['dev', 'app.ts', '--input', 'orders=orders.jsonl', ...flags], { cwd })
 }
 
-test('records go through repartitions, and output topics are shown after the tables', async () => {
+test('records go through repartitions, windows close, and output topics are shown after the tables', async () => {
   const { code, stdout } = await dev()
   expect(code).toBe(0)
   expect(stdout).toMatch(/│ +11 │ +0 │\n│ +12 │ +1 │\n│ +13 │ +1 │/)
   expect(stdout).toMatch(/topic shop-orders: 25 records, of which these are the first 20.*│ s1 +│ +10 │/s)
+  expect(stdout).toMatch(/topic days: 1 record\n.*│ all +│ +25 │/s)
 })
 
 test('--output prints all of one topic', async () => {
@@ -33,5 +36,5 @@ test('--output prints all of one topic', async () => {
 test('--output refuses a topic that is not written', async () => {
   const { code, stderr } = await dev('--output', 'orders')
   expect(code).toBe(1)
-  expect(stderr).toContain('must be a topic that the topology writes: shop-orders')
+  expect(stderr).toContain('must be a topic that the topology writes: shop-orders, days')
 })
