@@ -41,7 +41,8 @@ export interface OutboxStore {
   read(stretch: Stretch): Promise<StoredOutput[]>
   /**
    * Deletes each stretch, and makes its `through` the task's `removed`. A stretch is skipped unless the outbox
-   * holds that very commit: after a failover, its sequence numbers may belong to other output.
+   * holds that very commit: after a failover, its sequence numbers may belong to other output. All before it goes
+   * too, since a failover can undo a removal, and what stayed below `removed` would be published again.
    */
   remove(stretches: Stretch[]): Promise<void>
   setStanding(task: TaskId, standing: 'sound' | 'disputed'): Promise<void>

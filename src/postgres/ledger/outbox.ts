@@ -64,7 +64,9 @@ const READ = `select commit_id as commit, batches as encoded from millrace.outbo
 
 // The mark moves only with the row that it names, so of two removals that race, the later cannot move it back.
 const REMOVE = `with asked as (
-  select asked.* from json_to_recordset($2) as asked(stage integer, partition integer, first bigint, last bigint, id text)
+  select asked.*, coalesce((select split_part(removed_id, '.', 1)::bigint + 1 from millrace.outbox_marks
+    where application = $1 and stage = asked.stage and partition = asked.partition), 0) as first
+  from json_to_recordset($2) as asked(stage integer, partition integer, last bigint, id text)
   where id = (select commit_id from millrace.outbox
     where application = $1 and stage = asked.stage and partition = asked.partition and seq = last)
 ), removed as (
@@ -102,9 +104,8 @@ export class PostgresOutbox implements OutboxStore {
   }
 
   remove(stretches: Stretch[]): Promise<void> {
-    const asked = stretches.map(({ task, from, through }) => ({
+    const asked = stretches.map(({ task, through }) => ({
       ...parseTaskId(task),
-      first: from,
       last: sequenceOf(through),
       id: through,
     }))

@@ -54,7 +54,7 @@ export class MemoryOutbox implements OutboxStore {
     for (const stretch of stretches) {
       const tray = this.#tray(stretch.task)
       if (!tray.waiting.some(({ commit }) => commit === stretch.through)) continue
-      const waiting = tray.waiting.filter(({ commit }) => !covers(stretch, commit))
+      const waiting = tray.waiting.filter(({ commit }) => sequenceOf(commit) > sequenceOf(stretch.through))
       this.trays.set(stretch.task, { ...tray, removed: stretch.through, waiting })
     }
   }

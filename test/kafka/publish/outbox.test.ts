@@ -235,3 +235,22 @@ test('a purge up to a transaction marker, or past it, leaves a reader that stand
     expect((await new Reading(log, topic, { offset }).reach(3)).values).toEqual([])
   }
 })
+
+test('output that is back in the outbox, since a failover lost its removal, is not published again', async () => {
+  const rig = await outboxRig()
+  await rig.database.query('create table copies (like millrace.outbox)')
+  await rig.database.query(
+    'create rule copy as on insert to millrace.outbox do also insert into copies values (new.*)',
+  )
+  const owner = await rig.claim()
+  await owner.commit(['a'])
+  await owner.drained()
+  await rig.database.query('drop rule copy on millrace.outbox')
+  expect((await rig.database.query('insert into millrace.outbox select * from copies')).count).toBe(1)
+  await rig.database.query("update millrace.outbox_marks set removed_id = '0.0'")
+  await owner.commit(['b'])
+  await owner.drained()
+
+  await (await rig.claim()).drained()
+  expect(await rig.read()).toEqual(['a', 'b'])
+})
