@@ -1,11 +1,9 @@
 import { readBatch } from '../../src/kafka/record-batch/read.ts'
 import type { Cluster } from './cluster.ts'
 import type { Partition } from './edges/partition.ts'
-import { windowDifference } from './window-check.ts'
+import { timeReached, windowDifference } from './window-check.ts'
 import type { InputRecord } from './workload/input.ts'
-import { type Baton, firstKeyOf, secondKeyOf } from './workload/relay.ts'
-
-const idOf = ({ partition, offset }: Baton): string => `${partition}@${offset}`
+import { type Baton, firstKeyOf, idOf, REMINDER_MS, secondKeyOf } from './workload/relay.ts'
 
 /** Holds the relay's output, as a read-committed reader sees it, against its input. */
 export class RelayCheck {
@@ -52,6 +50,13 @@ export class RelayCheck {
     if (dead.length !== doomed.length)
       this.#fail(`there are ${dead.length} dead letters for ${doomed.length} bad records`)
 
+    const fired = updates.flatMap(({ writes }) => writes.filter(({ table }) => table === 'fired'))
+    const due = batons.filter(({ time }) => time! + REMINDER_MS <= timeReached(scenario))
+    this.#checkSame(
+      'the list of fired timers',
+      fired.map(({ columns }) => JSON.parse(columns!).id),
+      [...batons.map((baton) => `wall ${idOf(baton)}`), ...due.map((baton) => `event ${idOf(baton)}`)],
+    )
     const wrongWindow = windowDifference(this.#cluster, batons)
     if (wrongWindow) this.#fail(wrongWindow)
 

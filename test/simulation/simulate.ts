@@ -6,7 +6,7 @@ import { RelayCheck } from './relay-check.ts'
 import { scenarioOf } from './scenario.ts'
 import { Slot } from './slot.ts'
 import { scheduleStorm } from './storm.ts'
-import { IDLE_AFTER_MS } from './workload/relay.ts'
+import { IDLE_AFTER_MS, REMINDER_MS } from './workload/relay.ts'
 import type { Tally } from './world/faults.ts'
 import { Random } from './world/random.ts'
 import { RightHalt, World } from './world/world.ts'
@@ -62,7 +62,7 @@ async function play(cluster: Cluster, check: Recount | RelayCheck): Promise<void
   }
   for (const [at, { probe }] of scenario.inputs.entries()) partitions[at].append(probe)
   await settle(cluster, slots)
-  if (scenario.turnsIdle) await fallQuiet(cluster, slots)
+  if (scenario.isRelay) await fallQuiet(cluster, slots)
   check.checkEnd()
   await stopAll(cluster, slots)
 }
@@ -81,7 +81,7 @@ async function settle(cluster: Cluster, slots: Slot[]): Promise<void> {
 }
 
 async function fallQuiet(cluster: Cluster, slots: Slot[]): Promise<void> {
-  await cluster.world.run(1.2 * IDLE_AFTER_MS)
+  await cluster.world.run(1.2 * (cluster.scenario.turnsIdle ? IDLE_AFTER_MS : REMINDER_MS))
   await settle(cluster, slots)
 }
 

@@ -1,8 +1,14 @@
 import type { Cluster } from './cluster.ts'
+import type { Scenario } from './scenario.ts'
 import { timeOf } from './workload/input.ts'
 import { type Baton, secondKeyOf, WINDOW_MS } from './workload/relay.ts'
 
 const nameOf = ({ key, start }): string => `the window of ${key} from ${start}`
+
+/** Where event time stands in the last stage at the end of a run. */
+export function timeReached({ turnsIdle, inputs }: Scenario): number {
+  return turnsIdle ? Infinity : Math.min(...inputs.map(({ probe }) => timeOf(probe.next - 1)))
+}
 
 /**
  * How the relay's windows differ from its output, if they do. Each baton is in its window's one final or is late,
@@ -24,8 +30,7 @@ export function windowDifference(
     start: baton.time! - (baton.time! % WINDOW_MS),
   }))
   const wanted = Map.groupBy(placed, nameOf)
-  const ends = scenario.inputs.map(({ probe }) => timeOf(probe.next - 1))
-  const closedUpTo = scenario.turnsIdle ? Infinity : Math.min(...ends)
+  const closedUpTo = timeReached(scenario)
   if (late.size > 0 && !scenario.turnsIdle) return `a record is late for ${[...late.keys()][0]}`
   if (late.size > 0) world.tally.set('record late after idle input', 1)
   for (const name of new Set([...wanted.keys(), ...finals.keys(), ...late.keys()])) {

@@ -1,8 +1,9 @@
-import { json, type Topology, topology, tumbling } from '../../../src/index.ts'
+import { json, output, type Topology, topology, tumbling } from '../../../src/index.ts'
 import type { Event } from './input.ts'
 import { passes } from './topology.ts'
 
 export const WINDOW_MS = 1000
+export const REMINDER_MS = 1500
 export const IDLE_AFTER_MS = 20_000
 
 /** An event with where it came from, and its place in each line that it has stood in. */
@@ -15,11 +16,12 @@ export interface Baton extends Event {
   time?: number
 }
 
+export const idOf = ({ partition, offset }: Baton): string => `${partition}@${offset}`
 export const firstKeyOf = ({ amount }: Event): string => `first ${amount % 7}`
 export const secondKeyOf = ({ amount }: Event): string => `second ${amount % 5}`
 
 /**
- * Numbers each event within one group and then within another, writes it to Kafka, and counts it in a window with
+ * Numbers each event within one group and then within another, writes it to Kafka, sets two timers for it, and counts it in a window with
  * no grace. Each stage may throw at its very end.
  */
 export function relayTopology(topic: string, turnsIdle: boolean, onEvent: () => void): Topology {
@@ -55,6 +57,15 @@ export function relayTopology(topic: string, turnsIdle: boolean, onEvent: () => 
       .toStream()
       .insert('finals', { row: (count, { key, start }) => ({ key, start, count }) })
     windows.late().insert('late', { row: (_, { key, start }) => ({ key, start }) })
+    const { fired } = twice.process('reminders', {
+      outputs: { fired: output<string>() },
+      onRecord(baton, { setTimer }) {
+        setTimer(`event ${idOf(baton)}`, `${REMINDER_MS}ms`)
+        setTimer(`wall ${idOf(baton)}`, `${REMINDER_MS}ms`, 'wall')
+      },
+      onTimer: (id, { emit }) => emit.fired(id),
+    })
+    fired.insert('fired', { row: (id) => ({ id }) })
     batons.filter(({ mishap }) => passes(mishap, 'throws in a branch'))
     once.filter(({ mishap }) => passes(mishap, 'throws in add'))
     twice.filter(({ mishap }) => passes(mishap, 'throws downstream'))
