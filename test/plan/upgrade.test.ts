@@ -88,3 +88,105 @@ describe('refused', () => {
     expect(() => deploy(two, (t) => read(t))).toThrow(/named counts .* Also, no step is named more/)
   })
 })
+
+describe('stages with several topics', () => {
+  const counts = { orders: 4, refunds: 4, notes: 6 }
+  const plan = (define, stored = EMPTY) => {
+    const graph = topology('shop', define)
+    return upgradePlan(stored, {
+      stages: splitStages(graph),
+      retired: graph.retired,
+      partitions: (topic) => counts[topic],
+    })
+  }
+  const layout = ({ stages }) =>
+    stages.map(({ topics, partitions }) => `${topics.join('+')}: ${partitions}`).sort()
+  const both = (t, other) => read(t).merge(read(t, other))
+  const regrouped = (t) => read(t).groupBy('by', String)
+
+  test('a repartition takes the count of the topics that it meets, or else of those that feed it', () => {
+    expect(layout(plan((t) => count(read(t).merge(read(t, 'notes').repartition('n')))))).toEqual([
+      'notes: 6',
+      'orders+shop-n-repartition: 4',
+    ])
+    expect(layout(plan((t) => count(both(t, 'notes').selectKey(String))))).toEqual([
+      'orders+notes: 6',
+      'shop-counts-repartition: 6',
+    ])
+    expect(layout(plan((t) => count(read(t).repartition('r', { partitions: 9 }))))).toEqual([
+      'orders: 4',
+      'shop-r-repartition: 9',
+    ])
+  })
+
+  test('state over topics with different counts is refused, also when it is added later', () => {
+    const refusal = expect.objectContaining({
+      code: 'NOT_COPARTITIONED',
+      message: expect.stringContaining('.repartition(name)'),
+    })
+    expect(() => plan((t) => count(both(t, 'notes')))).toThrow(refusal)
+    expect(() =>
+      plan(
+        (t) => count(both(t, 'notes')),
+        plan((t) => both(t, 'notes').peek(String)),
+      ),
+    ).toThrow(refusal)
+    expect(() =>
+      plan(
+        (t) => count(both(t, 'notes')),
+        plan((t) => count(read(t))),
+      ),
+    ).toThrow(refusal)
+  })
+
+  test('a stage may gain a topic and keep its state, which shuts older code out', () => {
+    const before = plan((t) => count(read(t)))
+    const [stage] = plan((t) => count(both(t, 'refunds')), before).stages
+    expect(stage).toMatchObject({
+      topics: ['orders', 'refunds'],
+      stores: before.stages[0].stores,
+      revision: before.stages[0].revision + 1,
+    })
+  })
+
+  test('a time to live may come and go', () => {
+    const counted = (options) => (t) => read(t).groupByKey().count('counts', options)
+    const kept = plan(counted({ ttl: '1d' }), plan(counted({})))
+    expect(plan(counted({}), kept)).toEqual(kept)
+  })
+
+  test.each([
+    ['read by separate tasks', (t) => [read(t), read(t, 'refunds')], (t) => both(t, 'refunds').peek(String)],
+    ['no longer meet', (t) => both(t, 'refunds').peek(String), (t) => [read(t), read(t, 'refunds')]],
+    [
+      "may hold records. Put the step back, or add t.retire('r')",
+      (t) => read(t).repartition('r'),
+      (t) => read(t),
+    ],
+    [
+      'has 4 partitions and now asks for 8',
+      (t) => read(t).repartition('r'),
+      (t) => read(t).repartition('r', { partitions: 8 }),
+    ],
+    [
+      'is now count over shop-counts-repartition',
+      (t) => count(read(t)),
+      (t) => count(read(t).selectKey(String)),
+    ],
+    [
+      'holds only keys',
+      (t) => regrouped(t).count('n'),
+      (t) => [regrouped(t)].map((by) => [by.count('n'), by.reduce('m', Number)]),
+    ],
+  ])('refused: %s', (message, before, after) => {
+    expect(() => plan(after, plan(before))).toThrow(message)
+  })
+
+  test('a repartition that is retired leaves the plan', () => {
+    const after = plan(
+      (t) => [t.retire('r'), read(t)],
+      plan((t) => read(t).repartition('r')),
+    )
+    expect(after.stages.flatMap((stage) => stage.repartitions ?? [])).toEqual([])
+  })
+})
