@@ -4,7 +4,7 @@ import type { Context, Forward } from '../context.ts'
 import { folder } from '../fold.ts'
 import { returned } from '../result.ts'
 import { Closing } from './closing.ts'
-import { startOf } from './entry.ts'
+import { lastEntry, startOf } from './entry.ts'
 import type { Results } from './results.ts'
 
 interface Session {
@@ -23,9 +23,8 @@ export function sessions(node: WindowStep, gapMs: number, context: Context, resu
   const fold = folder(node, store, results.step)
   const closing = new Closing(node, context, results, { keepMs: gapMs, endOf: (_, stamp) => stamp })
 
-  /** The last session that starts before `before`, if a record at `time` is not too long after it. */
-  const touching = (prefix: string, before: string, time: number): Session | undefined => {
-    const entry = store.lastKey(prefix, before)
+  /** The entry's session, unless a record at `time` is too long after it. */
+  const touching = (entry: string | undefined, time: number): Session | undefined => {
     if (entry === undefined) return undefined
     const end = store.timeOf(entry)
     return end + gapMs < time ? undefined : { entry, start: startOf(entry), end }
@@ -34,8 +33,9 @@ export function sessions(node: WindowStep, gapMs: number, context: Context, resu
   return (value, key, meta) => {
     const { time } = meta
     const prefix = keyPart(key)
-    const last = touching(prefix, prefix + timePart(time + gapMs + 1), time)
-    const previous = last !== undefined && last.start > time ? touching(prefix, last.entry, time) : undefined
+    const last = touching(lastEntry(store, prefix, time + gapMs), time)
+    const previous =
+      last !== undefined && last.start > time ? touching(store.lastKey(prefix, last.entry), time) : undefined
     const first = previous ?? last
     const openFrom = closing.horizon.openFrom(meta)
     const isInside = last !== undefined && last.start <= time && time <= last.end

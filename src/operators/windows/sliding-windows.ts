@@ -4,7 +4,7 @@ import { NO_TIME } from '../../state/store.ts'
 import type { Context, Forward } from '../context.ts'
 import { folder } from '../fold.ts'
 import { Closing } from './closing.ts'
-import { startOf } from './entry.ts'
+import { lastEntry, startOf } from './entry.ts'
 import type { Results } from './results.ts'
 
 /**
@@ -43,7 +43,8 @@ export function slidingWindows(
 
     const [left, right] = [prefix + timePart(leftStart), prefix + timePart(time + 1)]
     const hasLeft = store.has(left)
-    const nearest = store.lastKey(left, right)
+    const last = lastEntry(store, prefix, time)
+    const nearest = last !== undefined && last >= left ? last : undefined
     const needsRight = nearest !== undefined && store.timeOf(nearest) > time && !store.has(right)
     const later = needsRight ? { total: totalOf(nearest), latest: store.lastTime } : undefined
     const earlier = hasLeft ? left : store.lastKey(prefix + timePart(leftStart - sizeMs), left)
