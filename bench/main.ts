@@ -19,6 +19,7 @@ import { restore } from './scenarios/restore.ts'
 import { sink } from './scenarios/sink.ts'
 import { spool } from './scenarios/spool.ts'
 import { throughput } from './scenarios/throughput.ts'
+import { timers } from './scenarios/timers.ts'
 import { windows } from './scenarios/windows.ts'
 
 const SCENARIOS: Record<string, (options: Options) => Promise<void>> = {
@@ -39,6 +40,7 @@ const SCENARIOS: Record<string, (options: Options) => Promise<void>> = {
   session: (options) => windows(options, SESSION, 4_000_000),
   ...JOIN_SCENARIOS,
   sink,
+  timers,
   batches,
 }
 

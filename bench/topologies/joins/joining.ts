@@ -26,13 +26,11 @@ export function joining(
   join: (orders: Stream<string, Order>, t: TopologyBuilder) => Stream<string, Joined>,
 ): Topology {
   return topology(process.env.APPLICATION!, (t) => {
-    const orders = t
-      .stream('orders', { value: json(Placed) })
-      .mapValues(({ sku, cents }, _, { offset }) => ({
-        position: offset + 1,
-        cents,
-        product: Number(sku.slice(4, 8)),
-      }))
+    const orders = t.stream('orders', { value: json(Placed) }).mapValues(({ sku, cents }, _, { offset }) => ({
+      position: offset + 1,
+      cents,
+      product: Number(sku.slice(4, 8)),
+    }))
     join(orders, t).upsert('joined', { key: 'customer_id', row: (joined) => joined })
   })
 }
