@@ -8,6 +8,7 @@ import { HOPPING, SESSION, TUMBLING } from './jobs/windows.ts'
 import { type Options, readArguments } from './options.ts'
 import { batches } from './scenarios/batches.ts'
 import { burst } from './scenarios/burst.ts'
+import { calls } from './scenarios/calls.ts'
 import { changelog } from './scenarios/changelog.ts'
 import { idle } from './scenarios/idle.ts'
 import { JOIN_SCENARIOS } from './scenarios/joins.ts'
@@ -27,6 +28,7 @@ const SCENARIOS: Record<string, (options: Options) => Promise<void>> = {
   scaled: (options) => throughput(options, 2),
   repartition: (options) => output(options, PRODUCT_COUNTS),
   map: (options) => output(options, CHARGES),
+  calls,
   latency,
   memory,
   restore,

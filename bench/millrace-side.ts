@@ -7,7 +7,7 @@ export const APPLICATION = 'customer-totals'
 const ROOT = join(import.meta.dirname, '..')
 
 /** Runs the trial's job as a user would, on default settings. Its state goes in the trial's folder `disk`. */
-export function startMillrace(trial: Trial, flags: string[] = [], disk = 'state'): Daemon {
+export function startMillrace(trial: Trial, flags: string[] = [], disk = 'state', env = {}): Daemon {
   const { nodeFlags, workerFlags } = trial.options
   const run = [join(ROOT, 'bin/millrace.js'), 'run', join(ROOT, trial.job.module)]
   const args = [...nodeFlags, ...run, '--state-dir', join(trial.dir, disk), ...flags, ...workerFlags]
@@ -16,5 +16,6 @@ export function startMillrace(trial: Trial, flags: string[] = [], disk = 'state'
     DATABASE_URL: trial.url,
     APPLICATION: basename(trial.dir),
     OUTPUT_TOPIC: trial.topic,
+    ...env,
   })
 }

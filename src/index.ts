@@ -13,6 +13,7 @@ export type { GlobalJoinOptions, GlobalTable, GlobalTableOptions } from './dsl/j
 export type { PartitionOptions } from './dsl/joins/join.ts'
 export type { StreamJoinOptions } from './dsl/joins/stream-stream.ts'
 export type { TableJoinOptions } from './dsl/joins/stream-table.ts'
+export type { AsyncCallback, AsyncOptions, CallFailure, CallMeta, Verdict } from './dsl/map-async.ts'
 export type { Match, Matches, MatchOptions } from './dsl/match.ts'
 export type { OutputHeaders, RepartitionOptions, ToOptions } from './dsl/outputs.ts'
 export {

@@ -7,6 +7,7 @@ import type { BackfillStep } from './joins/global-table.ts'
 import type { StreamJoinStep } from './joins/stream-stream.ts'
 import type { DelayStep, LookupJoinStep } from './joins/stream-table.ts'
 import type { TableJoinStep } from './joins/table-table.ts'
+import type { MapAsyncStep, RouteCallsStep } from './map-async.ts'
 import type { RepartitionStep, ToStep } from './outputs.ts'
 import type { PortStep } from './place.ts'
 import type { ProcessStep } from './process/step.ts'
@@ -40,6 +41,8 @@ export type Step =
   | ProcessStep
   | HoldStep
   | FeedStep
+  | MapAsyncStep
+  | RouteCallsStep
   | RepartitionStep
   | ToStep
   | SinkStep

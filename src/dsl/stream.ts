@@ -3,6 +3,7 @@ import { GroupedStream } from './grouped-stream.ts'
 import { groupingBy, groupingByKey } from './grouping.ts'
 import { addStreamJoin, type Joinable, type StreamJoinRest, type ValueIn } from './joins/dispatch.ts'
 import type { StreamJoinOptions } from './joins/stream-stream.ts'
+import { type AsyncCallback, type AsyncOptions, addMapAsync } from './map-async.ts'
 import { addMatch, type Matches, type MatchOptions } from './match.ts'
 import { addRepartition, addTo, type RepartitionOptions, type ToOptions } from './outputs.ts'
 import { Flow, type Place, placeOf } from './place.ts'
@@ -32,6 +33,20 @@ export class Stream<K, V> extends Flow {
   /** Replaces each value. Returning `null` makes the record a tombstone. */
   mapValues<R>(map: Callback<V, K, R>): Stream<K, NonNullable<R>> {
     return new Stream(addMap(placeOf(this), 'mapValues', map))
+  }
+
+  /**
+   * Replaces each value with the result of a call to a slow service: many keys at once, and each key in order.
+   * A call may be made more than once, always with the same `meta.idempotencyKey`.
+   *
+   * @example orders.mapAsync('risk', (order, _id, { signal }) => score(order, signal), { concurrency: 64 })
+   */
+  mapAsync<R extends NonNullable<unknown> | null>(
+    name: string,
+    call: AsyncCallback<V, K, R>,
+    options: AsyncOptions<K, V> = {},
+  ): Stream<K, NonNullable<R>> {
+    return new Stream(addMapAsync(placeOf(this), name, call, options))
   }
 
   /** Replaces each record with any number of values under its key. */

@@ -36,6 +36,8 @@ export class Goal {
   #mustEndTime: boolean
   #roundsLeft: number
   #hasRetried = false
+  /** How often this round has waited for work that earlier work began. */
+  #followUps = 0
   /** The rows as they were when this round's input had been read, and when its work had been done. */
   #read: Rows | undefined
   #worked: Rows | undefined
@@ -71,6 +73,7 @@ export class Goal {
       if (!rows.values().every(isDone) || !loop.tasks.every((task) => task.isSettled)) return undefined
       // A commit may have been confirmed since the rows were read.
       for (const { id, confirmed } of loop.tasks) rows.set(id, confirmed)
+      if (this.#followsUp(rows)) return undefined
       this.#worked = rows
     }
     if (this.#deployment.stages.some(({ plan }) => plan.hasOutput)) {
@@ -95,6 +98,17 @@ export class Goal {
       )
     if ((await ledger.holds()).some((hold) => hold.kind === 'replay' && isOurs(hold))) return true
     return loop.tasks.some((task) => task.isReplaying)
+  }
+
+  /** A timer's result may go into a backlog, and that of one backlog into another. Returns whether to wait for those. */
+  #followsUp(rows: Rows): boolean {
+    const backlogs = [...rows.values()].map(({ schedule }) => Object.values(schedule?.tickets ?? {}))
+    const follows = backlogs.some(
+      (tickets) => tickets.length > this.#followUps && tickets.some(([oldest, next]) => oldest < next),
+    )
+    this.#followUps = follows ? this.#followUps + 1 : 0
+    if (follows) this.#read = rows
+    return follows
   }
 
   /** Returns whether there was one left. */

@@ -1,4 +1,5 @@
 import { Halt, MillraceError, Unreachable } from '../error.ts'
+import type { Pools } from '../operators/async/pools.ts'
 import type { TaskId } from '../plan/task-id.ts'
 import {
   type Bottleneck,
@@ -29,6 +30,7 @@ export interface GovernorHost extends Edges {
   roster: Roster
   throttle: Throttle
   retries: Retries
+  pools: Pools
   trouble: (error: unknown) => void
 }
 
@@ -62,7 +64,7 @@ export class Governor {
     this.#chores.stop()
   }
 
-  /** Whether a slow sink keeps this task behind, so that its input belongs in the spool. */
+  /** Whether a slow sink, or a service that is down, keeps this task behind, so that its input belongs in the spool. */
   isHeldUp(task: TaskId): boolean {
     return this.#heldUp.has(task)
   }
@@ -109,7 +111,7 @@ export class Governor {
   }
 
   #look(): void {
-    const { throttle, retries, loop, clock, logger } = this.#host
+    const { throttle, retries, pools, loop, clock, logger } = this.#host
     const now = clock.now()
     const reading = throttle.look(now)
     const { strain } = throttle
@@ -117,11 +119,16 @@ export class Governor {
     const overdue = loop.tasks.filter((task) => task.press(now, strain !== undefined))
     const isLate = (task: Task): boolean => task.isBehind && !hasRate(task)
     this.#heldUp = new Set(strain === 'latency' ? loop.tasks.filter(isLate).map(({ id }) => id) : [])
+    const { signs } = pools
+    const full = loop.tasks.filter(({ isFull }) => isFull)
+    if (signs.servicePause) for (const { id } of full) this.#heldUp.add(id)
     const waits = this.#waits(now)
 
     const from = this.condition.state
     this.condition = conditionOf({
       ...waits,
+      ...signs,
+      isWaitingForCalls: full.length > 0,
       isSinkDown: retries.isSinkDown,
       isRamping: throttle.isRamping(now),
       strain,
@@ -141,9 +148,16 @@ export class Governor {
       failures: retries.failures,
       batchRecords: throttle.batchRecords(now),
     }
+    const calls = pools.figures.map((step) => ({
+      ...step,
+      longestLanes: step.longestLanes.map(({ length }) => length),
+    }))
     // The trouble behind a pause or a halt has its own warning or error.
     const level = state === 'slowed' ? 'warn' : 'info'
-    logger[level]({ from, state, bottleneck, ...sink }, `the worker is ${state}, as ${cause}`)
+    logger[level](
+      { from, state, bottleneck, ...sink, ...(calls.length > 0 && { calls }) },
+      `the worker is ${state}, as ${cause}`,
+    )
   }
 
   /** What tasks are waiting for. */

@@ -1,4 +1,5 @@
 import type { SinkStep } from '../dsl/sinks.ts'
+import type { Backlog } from '../operators/agenda.ts'
 import type { Cache } from '../state/cache.ts'
 import type { Batch, Cause, DeadLetter, Replayed } from './ports/ledger.ts'
 import type { OutputBuffer } from './ports/output.ts'
@@ -11,6 +12,9 @@ const RECORD_BYTES = 512
 export class OpenBatch {
   /** How many units it covers. */
   records = 0
+  /** How many of those have left their record for a later unit. The flood guard must not count it twice. */
+  deferred = 0
+  readonly backlogs: Backlog[] = []
   readonly output: OutputBuffer | undefined
   readonly #cache: Cache
   readonly #sinks: Map<SinkStep, Sink>
@@ -19,6 +23,9 @@ export class OpenBatch {
   #deadLetters: DeadLetter[] = []
   #replayed: Replayed[] = []
   #keptBytes = 0
+  #stepCounts: NonNullable<Batch['stepCounts']> = {}
+  /** The accounts of the steps that the running unit has left work with. */
+  readonly #deferring: string[] = []
 
   constructor(cache: Cache, sinks: Map<SinkStep, Sink>, output: OutputBuffer | undefined) {
     this.#cache = cache
@@ -47,6 +54,7 @@ export class OpenBatch {
     for (const buffer of this.#buffers) buffer.keep(placed)
     this.output?.keep()
     this.records++
+    if (this.backlogs.length > 0) this.#keepDeferred()
   }
 
   /** Takes back what the running unit has done. */
@@ -54,6 +62,18 @@ export class OpenBatch {
     this.#cache.undo()
     for (const buffer of this.#buffers) buffer.undo()
     this.output?.undo()
+    for (const backlog of this.backlogs) backlog.undo()
+    this.#deferring.length = 0
+  }
+
+  defer(account: string): void {
+    this.#deferring.push(account)
+  }
+
+  count(account: string, outcome: string): void {
+    this.#stepCounts[account] ??= {}
+    const counts = this.#stepCounts[account]
+    counts[outcome] = (counts[outcome] ?? 0) + 1
   }
 
   /** For the running unit, which must then be kept. */
@@ -70,19 +90,28 @@ export class OpenBatch {
     return this.#cache.presort() || this.#buffers.some((buffer) => buffer.presort())
   }
 
-  drain(): Pick<Batch, 'records' | 'rows' | 'deadLetters' | 'replayed' | 'output'> {
+  drain(): Pick<Batch, 'records' | 'rows' | 'deadLetters' | 'replayed' | 'stepCounts' | 'output'> {
     const rows = new Map([...this.#bufferOf].map(([sink, buffer]) => [sink, buffer.drain()]))
     const drained = {
       records: this.records,
       rows,
       deadLetters: this.#deadLetters,
       replayed: this.#replayed,
+      stepCounts: this.#stepCounts,
       output: this.output?.drain(),
     }
     this.#deadLetters = []
     this.#replayed = []
-    this.records = this.#keptBytes = 0
+    this.#stepCounts = {}
+    this.records = this.deferred = this.#keptBytes = 0
     return drained
+  }
+
+  #keepDeferred(): void {
+    for (const backlog of this.backlogs) backlog.keep()
+    if (this.#deferring.length > 0) this.deferred++
+    for (const account of this.#deferring) this.count(account, 'accepted')
+    this.#deferring.length = 0
   }
 
   #place(origin: SourceRecord): SourceRecord & Pick<DeadLetter, 'index'> {
@@ -90,6 +119,6 @@ export class OpenBatch {
     this.#keptBytes += RECORD_BYTES + (key?.length ?? 0) + (value?.length ?? 0)
     for (const header of headers)
       this.#keptBytes += RECORD_BYTES + header.key.length + (header.value?.length ?? 0)
-    return Object.assign(origin, { index: this.records })
+    return Object.assign(origin, { index: this.records - this.deferred })
   }
 }

@@ -1,6 +1,7 @@
-import type { Agenda } from '../operators/agenda.ts'
+import type { Agenda, Resumed } from '../operators/agenda.ts'
 import { chainIn } from '../operators/chain.ts'
 import type { Forward } from '../operators/context.ts'
+import type { Trace } from '../operators/trace.ts'
 import type { OpenBatch } from './open-batch.ts'
 import { itemOrigin, NO_OFFSET, recordOrigin } from './origin.ts'
 import type { Batch, TaskRow } from './ports/ledger.ts'
@@ -11,6 +12,7 @@ import { Branches } from './replay/branches.ts'
 import { KeyHolder } from './replay/key-holder.ts'
 import { Mender, type Repairs } from './replay/mender.ts'
 import { Replayer } from './replay/replayer.ts'
+import { encodeRerun } from './replay/rerun.ts'
 import { TaskContext, type TaskParts } from './task-context.ts'
 import type { EventTime } from './time/event-time.ts'
 import type { Timetable } from './time/timetable.ts'
@@ -33,29 +35,32 @@ export class Processor {
   readonly #holder: KeyHolder | undefined
   /** A task mends only as it opens. */
   #isMending = true
-  /** Where the dead letters of agendas are filed. */
-  readonly #home: Pick<SourceRecord, 'topic' | 'topicId' | 'partition'>
 
   constructor(parts: TaskParts, inputs: Inputs, repairs: Repairs, holdLimit: number) {
     const { stage, timetable, time } = parts
-    const context = new TaskContext(parts)
+    const context = new TaskContext(parts, inputs.heads[0]?.request.topic ?? { name: stage.name, id: '' })
     this.#context = context
     this.#inputs = inputs
     this.#batch = parts.batch
     this.#time = time
     const branches = new Branches(stage, context)
-    const chain = chainIn(context, branches.watch)
+    const chain = chainIn(context, context.heldSteps.around(branches.watch))
     for (const head of inputs.heads) head.forward = chain(head.of.next)
     this.root = stage.root && chain(stage.root.next)
-    const { name, id } = inputs.heads[0]?.request.topic ?? { name: stage.name, id: '' }
-    this.#home = { topic: name, topicId: id, partition: context.partition }
     if (stage.links.some(isAnnounced))
       this.#announcer = new Announcer(stage.links, context.outbound, timetable, inputs)
     const units = new Units(context, parts.batch, time)
     const hold = stage.steps.find((step) => step.kind === 'hold')
     const holder = hold && new KeyHolder(context.store(hold.name), holdLimit)
     const { heads } = inputs
-    const replayer = new Replayer({ heads, agendas: timetable.agendas, branches, time, units })
+    const replayer = new Replayer({
+      heads,
+      agendas: timetable.agendas,
+      replays: context.replays,
+      branches,
+      time,
+      units,
+    })
     this.#units = units
     this.#holder = holder
     this.mender = new Mender({ context, units, batch: parts.batch, heads, replayer, holder }, repairs)
@@ -126,21 +131,22 @@ export class Processor {
 
   #fire(agenda: Agenda): true {
     const context = this.#context
-    const { topic, partition } = this.#home
+    const { topic, partition } = context.home
     const timestamp = Math.floor(
       Math.max(agenda.notBefore, agenda.clock === 'wall' ? context.now : -Infinity),
     )
     const trace = {
       time: timestamp,
-      seen: this.#time.reached,
+      seen: this.timetable!.timeOf(agenda),
       topic,
       partition,
       offset: NO_OFFSET,
       headers: [],
     }
     const originOf = (item: unknown): SourceRecord =>
-      itemOrigin({ ...this.#home, timestamp }, agenda.name, item)
+      itemOrigin({ ...context.home, timestamp }, agenda.name, item)
     let item = agenda.take()
+    if (agenda.resumes) return this.#resume(agenda, agenda.resumes(item), item, trace)
     // A callback may change the item.
     let origin = this.#context.traced ? originOf(item) : undefined
     try {
@@ -152,6 +158,26 @@ export class Processor {
     }
     if (this.#units.needsOrigin()) origin ??= originOf(item)
     this.#units.keep(origin)
+    return true
+  }
+
+  /** The rest of a record's way. It has the record's own position, and an account of its own. */
+  #resume(agenda: Agenda, { record, source }: Resumed, item: unknown, trace: Trace): true {
+    const context = this.#context
+    const units = this.#units
+    let outcome: keyof Outcomes = 'dead'
+    try {
+      context.step = agenda.name
+      context.running = record
+      agenda.fire(item, trace)
+      outcome = units.outcome()
+    } catch (error) {
+      units.undo(error)
+      const rerun = encodeRerun({ step: agenda.name, item: agenda.take() })
+      Object.assign(context.refusals[0]!, { rerun, source })
+    }
+    this.#batch.count(agenda.name, outcome)
+    units.keep(units.needsOrigin() ? record : undefined)
     return true
   }
 }

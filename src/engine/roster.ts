@@ -11,7 +11,7 @@ import { Tenure, type TenureHost } from './tenure.ts'
 const CONCURRENT_RESTORES = 2
 
 /** What a roster gets from its worker. */
-export type RosterHost = Edges & Pick<TenureHost, 'settings' | 'loop' | 'mirror' | 'retries'>
+export type RosterHost = Edges & Pick<TenureHost, 'settings' | 'loop' | 'mirror' | 'retries' | 'pools'>
 
 export interface RosterEvents {
   trouble: TenureHost['trouble']

@@ -1,5 +1,6 @@
 import type { SinkStep } from '../dsl/sinks.ts'
 import { Halt, NotReady } from '../error.ts'
+import type { Pools } from '../operators/async/pools.ts'
 import { namesOf } from '../plan/stages.ts'
 import { parseTaskId, type TaskId } from '../plan/task-id.ts'
 import type { Stretch } from '../pressure/flood-guard.ts'
@@ -50,6 +51,7 @@ export interface TaskStart {
 export interface TaskHost extends InputHost, FeedWorker {
   settings: EngineSettings
   outlet: Outlet
+  pools: Pools
   /** For trouble that passes by itself. */
   trouble: (error: unknown, task: TaskId) => void
 }
@@ -95,7 +97,7 @@ export class Task {
   #hasEnded = false
 
   constructor({ stage, row, replica, sinks, caution, replays }: TaskStart, host: TaskHost) {
-    const { clock, outlet, wake } = host
+    const { clock, outlet, pools, wake } = host
     const id = row.task
     this.id = id
     this.partitionName = `${stage.name}/${parseTaskId(id).partition}`
@@ -129,6 +131,7 @@ export class Task {
       timetable,
       clock,
       wake,
+      pools,
       closed: this.#closed.signal,
     }
     try {
@@ -140,6 +143,7 @@ export class Task {
       )
     } catch (error) {
       this.#inputs.close()
+      this.#closed.abort()
       throw error
     }
     if (stage.plan.hasOutput) this.#publisher = this.#openPublisher()
@@ -196,13 +200,18 @@ export class Task {
     return this.#inputs.lag
   }
 
+  /** Whether a backlog keeps it from taking records. Its batch must not wait then, since that holds calls back. */
+  get isFull(): boolean {
+    return this.#processor.timetable?.isFull ?? false
+  }
+
   get isBehind(): boolean {
-    return this.#stopped === undefined && this.lag > BEHIND_RECORDS
+    return this.#stopped === undefined && !this.isFull && this.lag > BEHIND_RECORDS
   }
 
   /** Whether it has processed all that it is going to, unless more is fetched. */
   get isDry(): boolean {
-    return this.#stopped !== undefined || this.#inputs.isDry
+    return this.#stopped !== undefined || this.isFull || this.#inputs.isDry
   }
 
   /** Whether the log has shown that there is nothing left to commit. */
@@ -279,6 +288,7 @@ export class Task {
     const previous = this.#sealed
     const row: TaskRow = { ...previous, commit: commitAfter(previous.commit, randomPart(clock.random())) }
     const { suspects, traceUntil } = this.#caution
+    const { deferred } = this.#batch
     this.#processor.now = clock.now()
     const batch = {
       previous: previous.commit,
@@ -293,7 +303,11 @@ export class Task {
     this.isNew = false
     this.#owesSchedule = false
     this.#mended.sealed = this.#processor.mender.done
-    this.#stretch = { from: this.#stretch.to, to: progress, records: batch.records + batch.dropped }
+    this.#stretch = {
+      from: this.#stretch.to,
+      to: progress,
+      records: batch.records - deferred + batch.dropped,
+    }
     this.#processor.traced = progress < traceUntil
     return batch
   }
@@ -327,6 +341,7 @@ export class Task {
     if (batch.output && !this.#hasEnded) this.#publisher!.confirmed(batch.row.commit, batch.output)
     this.#state.confirm(batch)
     this.feed?.confirm()
+    this.#processor.timetable?.confirm(batch.row.schedule!)
     this.#endIfCommitted()
   }
 

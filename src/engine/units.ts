@@ -34,6 +34,7 @@ export class Units {
     }
     const seen = Math.max(time.reached, head.of.source === undefined ? head.seen : time.own)
     const meta = new RecordMeta(head.of.topic, context.partition, head.time, seen, head.record!)
+    context.running = head
     if (head.value !== undefined) forward(head.value, head.key, meta)
     if (head.movesTime) time.saw(head.time, context.now)
   }

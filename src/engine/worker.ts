@@ -1,5 +1,7 @@
 import type { Topology } from '../dsl/graph.ts'
 import { Unreachable } from '../error.ts'
+import type { CallFigures } from '../operators/async/figures.ts'
+import { Pools } from '../operators/async/pools.ts'
 import { backoffMs } from '../pressure/backoff.ts'
 import type { Condition } from '../pressure/condition.ts'
 import { Retries } from '../pressure/retries.ts'
@@ -32,6 +34,7 @@ export class Worker {
   readonly #settings: EngineSettings
   readonly #loop: Loop
   readonly #roster: Roster
+  readonly #pools: Pools
   readonly #mirror: Mirror
   readonly #notices: Notices
   readonly #progress: Progress
@@ -66,7 +69,9 @@ export class Worker {
     })
     const loop = new Loop(clock, settings, committer, throttle)
     this.#loop = loop
-    const parts = { ...edges, settings, loop, retries, mirror: this.#mirror }
+    const trouble = (error: unknown): void => this.#notices.trouble(error)
+    this.#pools = new Pools({ clock, retries, trouble })
+    const parts = { ...edges, settings, loop, retries, pools: this.#pools, mirror: this.#mirror }
     this.#roster = new Roster(parts, {
       crashed: (error) => this.#end('finished', error),
       trouble: (error, task) => {
@@ -75,7 +80,6 @@ export class Worker {
         this.#governor.failed(error)
       },
     })
-    const trouble = (error: unknown): void => this.#notices.trouble(error)
     const host = { ...parts, topology, roster: this.#roster, trouble }
     this.#governor = new Governor({ ...host, throttle })
     this.#spoolUpkeep = spooling && new SpoolUpkeep({ ...host, spooling })
@@ -95,6 +99,11 @@ export class Worker {
   /** Its state under pressure, and the cause. */
   get condition(): Condition {
     return this.#governor.condition
+  }
+
+  /** How each `mapAsync` stands. */
+  get calls(): CallFigures[] {
+    return this.#pools.figures
   }
 
   /** How many promises of user code its tasks wait for. */

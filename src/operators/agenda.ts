@@ -1,3 +1,4 @@
+import type { RecordPlace, SourceRecord } from '../engine/ports/sink.ts'
 import type { Trace } from './trace.ts'
 
 /**
@@ -20,18 +21,34 @@ export interface Agenda<Item = unknown> {
   take(): Item
   /** `trace` has the time at which the item was due, and no offset. */
   fire(item: Item, trace: Trace): void
+  /**
+   * For the agenda of a backlog, whose items each go on with a record. If one throws, that record is the dead letter,
+   * and its replay gives the item to `Context.onReplay`. Outcomes are counted under the agenda's name.
+   */
+  resumes?(item: Item): Resumed
+}
+
+export interface Resumed {
+  record: SourceRecord
+  /** Where the dead letter is filed in its place. The task that reads there then replays it. */
+  source: RecordPlace | undefined
 }
 
 /** Work that an operator has accepted and not finished, such as calls in flight. */
 export interface Backlog {
   readonly name: string
-  /** While it is, the task takes no record and fires nothing in event time. */
+  /** While it is, the task takes no record, and fires only agendas that resume records. */
   readonly isFull: boolean
-  /** The task's time does not pass this: the least `seen` of the unfinished work, or `Infinity`. */
+  /** The time of the steps behind it does not pass this: the least `seen` of the unfinished work, or `Infinity`. */
   readonly holdsTimeAt: number
   /** Work is numbered as it is accepted, through restarts. With none unfinished, these two are equal. */
   readonly oldestTicket: number
   readonly nextTicket: number
   /** How many promises of user code it waits for now. */
   readonly waits: number
+  /** Each unit ends with one of these two. Neither may use a store. */
+  keep(): void
+  undo(): void
+  /** The work with lower tickets is in a confirmed commit. */
+  committed(nextTicket: number): void
 }

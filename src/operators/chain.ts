@@ -1,5 +1,7 @@
 import type { Step } from '../dsl/step.ts'
 import { aggregate, aggregateChanges } from './aggregate.ts'
+import { mapAsync } from './async/map-async.ts'
+import { routeCalls } from './async/route-calls.ts'
 import type { Context, Forward } from './context.ts'
 import { dedupe } from './dedupe.ts'
 import { filter } from './filter.ts'
@@ -104,6 +106,10 @@ function operator(
       return () => {}
     case 'feed':
       return chain(step.next)
+    case 'mapAsync':
+      return mapAsync(step, context, chain(step.next))
+    case 'routeCalls':
+      return routeCalls(step, context, chain(step.next))
     case 'repartition':
     case 'to':
       return context.send(step)

@@ -56,6 +56,7 @@ export function splitStages(topology: Topology): Stage[] {
   const stages = groupEntries(topology).map(stageOf)
   checkNames(stages, topology.retired)
   checkDedupLogs(stages)
+  stages.forEach(checkHoldIsReached)
   connectStages(stages)
   return stages
 }
@@ -160,6 +161,24 @@ function checkDedupLogs(stages: Stage[]): void {
       `the once name ${name} is used twice: give each step its own, unless they write one table from separate streams`,
     )
   }
+}
+
+/** The steps that may get a record later than its own unit. */
+export function stepsBehindCalls({ steps }: Stage): Set<Step> {
+  return stepsFrom(steps.filter(({ kind }) => kind === 'mapAsync').flatMap(stepsAfter))
+}
+
+/** Keys are held as records are read, which is too early for those whose calls have begun. */
+function checkHoldIsReached(stage: Stage): void {
+  if (
+    !stepsBehindCalls(stage)
+      .values()
+      .some(({ kind }) => kind === 'hold')
+  )
+    return
+  throw invalidTopology(
+    "'hold-key' cannot hold the results of a mapAsync in the same tasks: put a repartition between them",
+  )
 }
 
 function firstRepeat(names: string[]): string | undefined {

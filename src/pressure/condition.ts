@@ -1,7 +1,7 @@
 import type { Strain } from './sink-gauge.ts'
 
 export type State = 'healthy' | 'slowed' | 'paused' | 'recovering' | 'halted'
-export type Bottleneck = 'source' | 'processing' | 'sink'
+export type Bottleneck = 'source' | 'processing' | 'service' | 'sink'
 
 export interface Cause {
   cause: string
@@ -20,6 +20,9 @@ export interface Signs {
   stuck: Cause | undefined
   /** A partition that an operator has paused. */
   paused: string | undefined
+  /** Why a `mapAsync` stands still, and why one goes slower than it may. */
+  servicePause?: string | undefined
+  serviceStrain?: string | undefined
   isRamping: boolean
   strain: Strain | undefined
   /** A partition whose oldest queued record has waited too long. */
@@ -28,6 +31,8 @@ export interface Signs {
   isBehind: boolean
   /** Whether full batches mostly wait for the commit before them. */
   isWaitingForSink: boolean
+  /** Whether a task takes no input until some of its calls have ended. */
+  isWaitingForCalls?: boolean
 }
 
 const STRAINS: Record<Strain, string> = {
@@ -38,18 +43,24 @@ const STRAINS: Record<Strain, string> = {
 
 /** A worker's state is the gravest that any sign calls for. */
 export function conditionOf(signs: Signs): Condition {
-  const { halt, stuck, paused, strain, overdue } = signs
+  const { halt, stuck, paused, servicePause, serviceStrain, strain, overdue } = signs
   const ofSink = (state: State, cause: string): Condition => ({ state, cause, bottleneck: 'sink' })
-  const busiest = signs.isWaitingForSink ? 'sink' : 'processing'
+  const busiest = signs.isWaitingForSink ? 'sink' : signs.isWaitingForCalls ? 'service' : 'processing'
   if (halt) return { state: 'halted', ...halt }
   if (signs.isSinkDown) return ofSink('paused', 'Postgres cannot be reached')
   if (stuck) return { state: 'paused', ...stuck }
   if (paused) return { state: 'paused', cause: `an operator has paused ${paused}`, bottleneck: 'source' }
+  if (servicePause) return { state: 'paused', cause: servicePause, bottleneck: 'service' }
   if (signs.isRamping) return ofSink('recovering', 'Postgres takes writes again')
   if (strain) return ofSink('slowed', STRAINS[strain])
+  if (serviceStrain) return { state: 'slowed', cause: serviceStrain, bottleneck: 'service' }
   if (overdue) {
     const cause = `the oldest queued record of ${overdue.partition} has waited too long`
     return { state: 'slowed', cause, bottleneck: overdue.isRateLimited ? 'source' : busiest }
   }
-  return { state: 'healthy', cause: 'no pressure is left', bottleneck: signs.isBehind ? busiest : 'source' }
+  return {
+    state: 'healthy',
+    cause: 'no pressure is left',
+    bottleneck: signs.isBehind || signs.isWaitingForCalls ? busiest : 'source',
+  }
 }

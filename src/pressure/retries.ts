@@ -37,6 +37,11 @@ export class Retries {
     return backoffMs(failures, chance) * (this.isStrained ? STRAINED_FACTOR : 1)
   }
 
+  /** How long it is until the budget has a retry that nobody waits for. */
+  msUntilSpare(now: number): number {
+    return this.#budget.msUntil(now, 1)
+  }
+
   /** Draws one retry from the budget, and gives the time until its turn. Turns come in the order of asking. */
   draw(now: number): number {
     const waitMs = this.#budget.msUntil(now, 1)

@@ -10,6 +10,10 @@ export function sortedKeys<Value>(): SortedKeys<Value> {
   return new BTree<string, Value>(undefined, compare)
 }
 
+export function sortedNumbers<Value>(): InstanceType<typeof BTree<number, Value>> {
+  return new BTree<number, Value>(undefined, (a, b) => a - b)
+}
+
 function compare(a: string, b: string): number {
   return a < b ? -1 : a === b ? 0 : 1
 }

@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest'
 import { Unreachable } from '../../src/error.ts'
-import { retryAfterMs } from '../../src/feeds/poll/retry-after.ts'
 import { json } from '../../src/index.ts'
+import { retryAfterMs } from '../../src/pressure/retry-after.ts'
 import { eventually } from '../support/eventually.ts'
 import { feedRig, upTo } from './rig.ts'
 

@@ -48,7 +48,7 @@ export class Recount {
 
 /** What keeps these workers from being at rest: all committed and mirrored, and each task with one owner. */
 export function unrestOf(
-  { world, partitions, database, coordinator }: Cluster,
+  { world, partitions, database, coordinator, hasPendingCalls }: Cluster,
   live: Instance[],
 ): string | undefined {
   if (coordinator.isRebalancing || coordinator.members.size !== live.length) return 'the group is not stable'
@@ -67,6 +67,7 @@ export function unrestOf(
       return `task ${task} is assigned to [${assigned}], read by [${reading}] and open on the disk of [${holding}]`
     }
   }
+  if (hasPendingCalls) return 'a call is unfinished'
   const [unpublished] = database.outbox.unpublished()
   if (unpublished) return `the outbox of task ${unpublished.task} is not empty`
   const spooling = live.find(({ spool }) => spool.filling.length > 0)

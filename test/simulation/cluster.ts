@@ -10,6 +10,7 @@ import { FakeLedger } from './edges/ledger.ts'
 import { FakeLog } from './edges/log.ts'
 import { FakeOutputLog } from './edges/output-log.ts'
 import { Partition } from './edges/partition.ts'
+import { FakeService } from './edges/service.ts'
 import { FakeSpool } from './edges/spool.ts'
 import type { Scenario } from './scenario.ts'
 import { relayTopology } from './workload/relay.ts'
@@ -39,6 +40,7 @@ export class Cluster {
   readonly partitions: Partition[]
   /** Time that callbacks have held the simulation's one thread. */
   slowMs = 0
+  readonly #service: FakeService
   #made = 0
 
   constructor(world: World, scenario: Scenario) {
@@ -47,11 +49,19 @@ export class Cluster {
     this.database = new Database(world)
     this.coordinator = new Coordinator(world, scenario.sessionMs)
     this.broker = new Broker(world)
+    this.#service = new FakeService(world)
     this.partitions = this.broker.read
     this.partitions.push(...scenario.inputs.map(({ topic, partition }) => new Partition(topic, partition)))
     world.isUnfinished = () =>
+      this.hasPendingCalls ||
       this.database.outbox.unpublished().length > 0 ||
       this.partitions.some(({ name, end }) => this.database.committedOffset(name) < end)
+  }
+
+  get hasPendingCalls(): boolean {
+    return this.database.tasks
+      .values()
+      .some(({ row }) => Object.values(row.schedule?.tickets ?? {}).some(([oldest, next]) => oldest < next))
   }
 
   /** The caller runs the worker. */
@@ -75,7 +85,7 @@ export class Cluster {
     })
     const worker = new Worker(
       scenario.isRelay
-        ? relayTopology(topics[0], scenario.turnsIdle, onEvent)
+        ? relayTopology(topics[0], scenario, onEvent, () => this.#service.client(process))
         : carelessTopology(topics, onEvent),
       { ...edges, outlet, clock: process.clock, logger: process.logger },
       { ...scenario.settings, ...settings },

@@ -11,6 +11,8 @@ export interface Scenario {
   isRelay: boolean
   /** Whether the relay's partitions turn idle within the run. */
   turnsIdle: boolean
+  /** The limit of a lane, if the relay calls a service on its way. */
+  maxPerKey: number | undefined
   outboxBytes: number
   inputs: PartitionInput[]
   settings: EngineSettings
@@ -46,6 +48,7 @@ export function scenarioOf(random: Random, isRelay: boolean): Scenario {
   return {
     isRelay,
     turnsIdle: isRelay && random.chance(0.5),
+    maxPerKey: isRelay && random.chance(0.5) ? random.pick([2, 20, 1000]) : undefined,
     outboxBytes: random.spread(10 * KB, 4000 * KB),
     inputs,
     settings: {

@@ -71,6 +71,7 @@ function blowsOf(
     'double assignment': () => coordinator.assignTwice(),
     deadlock: spell('deadlock'),
     'table trouble': spell('table trouble'),
+    'service outage': spell('service outage'),
     'log outage': spell('log outage'),
     'group outage': spell('group outage'),
     'disk write error': spell('disk write error'),

@@ -4,7 +4,7 @@ import type { Plan } from '../../plan/plan.ts'
 import type { TaskId } from '../../plan/task-id.ts'
 import type { CommitId } from '../../state/commit-id.ts'
 import type { Output } from './output.ts'
-import type { Rows, Sink, SourceRecord } from './sink.ts'
+import type { RecordPlace, Rows, Sink, SourceRecord } from './sink.ts'
 
 /** The next offset to read, and the topic in which that offset has a meaning. */
 export interface Position {
@@ -32,6 +32,7 @@ export interface SavedTime {
   ownAt: number
   quietUntil: number
   reached: number
+  held?: number
   marks: Record<string, SavedMarks>
 }
 
@@ -100,8 +101,15 @@ export interface DeadLetter extends SourceRecord {
   isRejected?: boolean
   /** For a row whose parent may yet come. It is no dead letter so far, and is replayed without being asked for. */
   waiting?: { until: number; retryAt: number } | undefined
+  /** Where its record was before a repartition, if it is to be filed there. */
+  source?: RecordPlace | undefined
   /** For a rejected row that must not replace a newer one. Only the ledger reads it. */
   row?: { table: string; hash: number; key: Buffer; isOvertaken: boolean }
+}
+
+/** A dead letter as the ledger keeps it. */
+export function filed({ source, ...letter }: DeadLetter): DeadLetter {
+  return { ...letter, ...source }
 }
 
 /** Why a unit is a dead letter. */
@@ -139,6 +147,8 @@ export interface Batch {
   dropped: number
   /** How the records of each input topic have ended, by topic and outcome. */
   counts: Record<string, Record<string, number>>
+  /** The same for the steps that have an account of their own, by account. */
+  stepCounts?: Record<string, Record<string, number>>
   changes: Changes | undefined
   snapshot: SnapshotPart | undefined
   /** For every sink of the task. */

@@ -20,6 +20,9 @@ export interface SourceRecord {
   mayHold?: boolean
 }
 
+/** Where a record was read. */
+export type RecordPlace = Omit<SourceRecord, 'key' | 'value' | 'headers'>
+
 /** The rows of one sealed batch for one table. Beyond their count they are the ledger's own. */
 export interface Rows {
   readonly count: number

@@ -85,6 +85,7 @@ export class Mender {
     const { units, batch, context, replayer, holder } = this.#host
     const { id, firstId, topic, topicId, partition, offset, timestamp, key, value, headers, holdsKey } =
       letter
+    context.running = letter
     try {
       if (!letter.isDiscarded) this.#throwIfCondemned(letter)
       const obstacle = letter.isDiscarded ? undefined : replayer.replay(letter)

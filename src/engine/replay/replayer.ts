@@ -13,6 +13,7 @@ import { storedCursor } from './stored-cursor.ts'
 export interface ReplayerHost {
   heads: readonly Head[]
   agendas: Agenda[]
+  replays: Map<string, (item: never, seen: number) => void>
   branches: Branches
   time: EventTime
   units: Units
@@ -44,6 +45,11 @@ export class Replayer {
     }
     const rerun = letter.rerun && decodeRerun(letter.rerun)
     if (rerun && 'obstacle' in rerun) return rerun.obstacle
+    if (rerun && 'item' in rerun) {
+      const replay = this.#host.replays.get(rerun.step)
+      replay?.(rerun.item as never, this.#traceOf(letter, letter.timestamp).seen)
+      return replay ? undefined : GONE
+    }
     if (rerun && 'place' in rerun) {
       const forward = branches.at(rerun.step, rerun.place)
       forward?.(rerun.value, rerun.key, this.#traceOf(letter, rerun.time))

@@ -9,6 +9,8 @@ export type Rerun =
   | { step: string; nth: number }
   /** What arrived at the `place`th step of that name is given to it again. */
   | { step: string; place: number; key: unknown; value: unknown; time: number }
+  /** What a step had kept of the record for later is given to it again. */
+  | { step: string; item: unknown }
   /** Why it cannot be done. */
   | { obstacle: string }
 

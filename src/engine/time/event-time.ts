@@ -17,6 +17,8 @@ export class EventTime {
   quietUntil: number = BEFORE_TIME
   /** Everything that was due before this has fired. It never goes back. */
   reached: number
+  /** The same for the steps behind a backlog, and for the tasks downstream. Unfinished work keeps it back. */
+  held: number
   /** By topic. */
   readonly upstreams = new Map<string, Upstream>()
   readonly #hasOwn: boolean
@@ -32,6 +34,7 @@ export class EventTime {
     this.own = saved?.own ?? (streamTime < 0 ? BEFORE_TIME : Math.min(streamTime, Math.floor(now)))
     this.ownAt = saved?.ownAt ?? now
     this.reached = saved?.reached ?? BEFORE_TIME
+    this.held = saved?.held ?? this.reached
     this.#hasOwn = inputs.some(({ source, isTimed }) => source && isTimed)
     for (const { topic, repartition, isTimed, isBack, hearsLevel } of inputs) {
       if (!repartition || !((usesTime && isTimed) || hearsLevel)) continue
@@ -78,8 +81,8 @@ export class EventTime {
   }
 
   save(): SavedTime {
-    const { own, ownAt, quietUntil, reached } = this
+    const { own, ownAt, quietUntil, reached, held } = this
     const marks = Object.fromEntries(this.upstreams.entries().map(([topic, each]) => [topic, each.save()]))
-    return { own, ownAt: Math.floor(ownAt), quietUntil, reached, marks }
+    return { own, ownAt: Math.floor(ownAt), quietUntil, reached, held, marks }
   }
 }

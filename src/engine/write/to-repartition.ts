@@ -35,7 +35,7 @@ export function toRepartition({ step: node, sendsTime }: Link, outbound: Reparti
     context.step = step
     if (needsKey) requireKey(key, step)
     writer.start(meta.time)
-    if (sendsTime) writer.addTimes(meta.seen, time.reached)
+    if (sendsTime) writer.addTimes(meta.seen, time.held)
     let route: Span | null = null
     if (encodeKey === undefined && typeof key === 'string' && key.isWellFormed()) {
       route = routes.of(key)

@@ -29,6 +29,8 @@ export async function commit(
       const tally = new Tally()
       for (const [topic, counts] of batches.flatMap((batch) => Object.entries(batch.counts)))
         tally.add(`source ${topic}`, counts)
+      for (const [account, counts] of batches.flatMap((batch) => Object.entries(batch.stepCounts ?? {})))
+        tally.add(account, counts)
       const rejected: DeadLetter[] = []
       await writeRows({ pipeline, application, terms, tally, rejected }, batches)
       if (rejected.length > 0) terms.vet(rejected)

@@ -1,5 +1,5 @@
 import { pack, unpack } from 'msgpackr'
-import type { DeadLetter, Replay } from '../../engine/ports/ledger.ts'
+import { type DeadLetter, filed, type Replay } from '../../engine/ports/ledger.ts'
 import type { Header } from '../../engine/ports/log.ts'
 import type { Pipeline } from '../pipeline.ts'
 import type { Sql } from '../sql.ts'
@@ -38,7 +38,7 @@ const insert = ownInsert('dead_letters', {
 
 export function sendDeadLetters(pipeline: Pipeline, application: string, deadLetters: DeadLetter[]): void {
   if (deadLetters.length === 0) return
-  const rows = deadLetters.map((letter) => {
+  const rows = deadLetters.map(filed).map((letter) => {
     const { topic, topicId, partition, offset, timestamp, key, value } = letter
     const headers = pack(letter.headers.map((header) => [header.key, header.value]))
     const cause = [letter.step, letter.code, letter.reason].map(storable)

@@ -5,6 +5,7 @@ import {
   type Changes,
   type DeadLetter,
   Fenced,
+  filed,
   type Hold,
   type Ledger,
   type Registration,
@@ -83,7 +84,7 @@ export class MemoryLedger implements Ledger {
       this.tasks.set(batch.row.task, recordAfter(this.#record(batch.row.task), batch))
       this.#write(batch)
       if (batch.output) this.outbox.add(batch.row.task, batch.row.commit, batch.output)
-      for (const deadLetter of batch.deadLetters) this.deadLetters.push(deadLetter)
+      for (const deadLetter of batch.deadLetters) this.deadLetters.push(filed(deadLetter))
     }
     return []
   }

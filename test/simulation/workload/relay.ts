@@ -1,4 +1,6 @@
 import { json, output, type Topology, topology, tumbling } from '../../../src/index.ts'
+import { CALL_TIMEOUT_MS, CONCURRENCY, type FakeService } from '../edges/service.ts'
+import type { Scenario } from '../scenario.ts'
 import type { Event } from './input.ts'
 import { passes } from './topology.ts'
 
@@ -21,10 +23,15 @@ export const firstKeyOf = ({ amount }: Event): string => `first ${amount % 7}`
 export const secondKeyOf = ({ amount }: Event): string => `second ${amount % 5}`
 
 /**
- * Numbers each event within one group and then within another, writes it to Kafka, sets two timers for it, and counts it in a window with
- * no grace. Each stage may throw at its very end.
+ * Numbers each event within one group and then within another, writes it to Kafka, sets two timers for it, and counts it
+ * in a window with no grace. Each stage may throw at its very end. Some seeds call a service before and after the first number.
  */
-export function relayTopology(topic: string, turnsIdle: boolean, onEvent: () => void): Topology {
+export function relayTopology(
+  topic: string,
+  { turnsIdle, maxPerKey }: Scenario,
+  onEvent: () => void,
+  connect: () => ReturnType<FakeService['client']>,
+): Topology {
   return topology('simulation', (t) => {
     const batons = t
       .stream(topic, { value: json<Event>(), idleAfter: turnsIdle ? `${IDLE_AFTER_MS}ms` : '1d' })
@@ -41,11 +48,31 @@ export function relayTopology(topic: string, turnsIdle: boolean, onEvent: () => 
           (last, baton) => ({ ...baton, [place]: (last[place] ?? 0) + 1 }),
         )
         .toStream()
-    const once = numbered(batons, 'first', firstKeyOf)
-    const twice = numbered(once, 'second', secondKeyOf).mapValues((baton, _, { time }) => ({
-      ...baton,
-      time,
-    }))
+    const called = (from: typeof batons, name: string, orderBy?: typeof firstKeyOf) => {
+      if (maxPerKey === undefined) return from
+      const ask = connect()
+      const call = async (baton, _, meta) => {
+        await ask(`${name} of ${baton.partition}@${baton.offset} as ${baton.first}`, firstKeyOf(baton), meta)
+        if (baton.mishap === 'throws in add') throw Object.assign(new Error('refused'), { status: 422 })
+        return baton
+      }
+      const limits = {
+        concurrency: CONCURRENCY,
+        timeout: `${CALL_TIMEOUT_MS}ms`,
+        maxPerKey,
+        attempts: 8,
+      } as const
+      if (orderBy === undefined) return from.mapAsync(name, call, limits)
+      // Tombstones end at `selectKey`, as they do at the `groupBy` of the other seeds.
+      return from.selectKey((_, key) => key).mapAsync(name, call, { ...limits, orderBy })
+    }
+    const once = numbered(called(batons, 'before', firstKeyOf), 'first', firstKeyOf)
+    const twice = numbered(called(once, 'between'), 'second', secondKeyOf).mapValues(
+      (baton, _, { time }) => ({
+        ...baton,
+        time,
+      }),
+    )
     twice.to('relayed', { value: json() })
     twice.insert('batons', { row: (baton) => baton })
     const windows = twice

@@ -39,6 +39,9 @@ export const FAULTS = [
   'freeze in a Kafka transaction',
   'produce error',
   'Kafka commit in doubt',
+  'crash with a call in flight',
+  'call fails',
+  'service outage',
 ] as const
 
 /** What faults and input lead to, and a run of many seeds must reach as well. */
@@ -58,6 +61,7 @@ export const SITUATIONS = [
   'zombie producer fenced',
   'halt after a failover',
   'record late after idle input',
+  'call made again',
 ] as const
 
 export type Fault = (typeof FAULTS)[number]

@@ -1,4 +1,4 @@
-import { json, topology } from 'millrace'
+import { type CallMeta, json, topology } from 'millrace'
 import { throughJoins } from './joins.ts'
 
 /** `sleep` holds the thread for so many milliseconds, in a worker that has `SLEEPS` set. */
@@ -7,8 +7,30 @@ export interface Event {
   sleep?: number
 }
 
-const { APPLICATION, TOPIC, SECOND_TOPIC, OUTPUT_TOPIC, VERSION, SLEEPS, PADDING = '0' } = process.env
+const {
+  APPLICATION,
+  TOPIC,
+  SECOND_TOPIC,
+  OUTPUT_TOPIC,
+  SERVICE_URL,
+  VERSION,
+  SLEEPS,
+  PADDING = '0',
+} = process.env
 const never = new Int32Array(new SharedArrayBuffer(4))
+
+async function echo({ n }: Event, key: string, { signal, idempotencyKey }: CallMeta): Promise<Event> {
+  const headers = { 'idempotency-key': idempotencyKey }
+  const response = await fetch(SERVICE_URL!, {
+    method: 'POST',
+    headers,
+    body: JSON.stringify({ key, n }),
+    signal,
+  })
+  const body = await response.json()
+  if (!response.ok) throw response
+  return body as Event
+}
 
 // `VERSION` is unset, `stateless` (no store), `step` (one more stateless step), `store` (one more store),
 // `relay` (two repartitions before the store, and `OUTPUT_TOPIC` after it), or `joins` (with `DIGITS_TOPIC`).
@@ -32,6 +54,7 @@ create table seen (
   if (VERSION === 'stateless') return read.insert('seen', { row: ({ n }, key) => ({ key, n }) })
 
   let events = VERSION === 'step' ? read.mapValues(({ n }): Event => ({ n })) : read
+  if (SERVICE_URL) events = events.mapAsync('echo', echo, { concurrency: 32, maxPending: 400 })
   if (VERSION === 'relay') {
     events = events
       .map(({ n }, key) => [key!.slice(-1), { n, key }])
