@@ -63,9 +63,11 @@ export class KafkaProducer implements Producer {
     if (topics.length > 0) await transactions.addPartitions(topics)
     const sends = Array.from(Map.groupBy(lanes, ({ leader }) => leader).values(), (led) => this.#send(led))
     // Nothing of this transaction is still under way when it throws.
-    for (const sent of await Promise.allSettled([...sends, marker && transactions.writeMarker(marker)])) {
+    for (const sent of await Promise.allSettled(sends)) {
       if (sent.status === 'rejected') throw sent.reason
     }
+    // Sent beside the records, its check with the transaction coordinator can collide with theirs on one broker.
+    if (marker) await transactions.writeMarker(marker)
     await transactions.commit()
   }
 
