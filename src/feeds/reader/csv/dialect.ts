@@ -23,7 +23,9 @@ export function cellsOf(pieces: Piece[], dialect: Dialect): string[][] {
     raws = raws.map((raw) => raw.replace(quoted, '$1'))
   }
   // The last line break lets spaces follow a closing quote there too, and gives a row that is not the file's.
-  const { data } = Papa.parse<string[]>([...raws, ''].join(newline), { delimiter, newline })
+  const text = [...raws, ''].join(newline)
+  // The cells from `Papa.parse` live until a full collection, which doubles the time of a load.
+  const { data }: Papa.ParseResult<string[]> = new Papa.Parser({ delimiter, newline }).parse(text, 0, false)
   data.length = pieces.length
   return isPadded ? data.map((cells) => cells.map(unpadded)) : data
 }
