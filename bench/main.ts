@@ -10,6 +10,7 @@ import { batches } from './scenarios/batches.ts'
 import { burst } from './scenarios/burst.ts'
 import { calls } from './scenarios/calls.ts'
 import { changelog } from './scenarios/changelog.ts'
+import { feed } from './scenarios/feed.ts'
 import { idle } from './scenarios/idle.ts'
 import { JOIN_SCENARIOS } from './scenarios/joins.ts'
 import { latency } from './scenarios/latency.ts'
@@ -44,6 +45,7 @@ const SCENARIOS: Record<string, (options: Options) => Promise<void>> = {
   sink,
   timers,
   batches,
+  feed,
 }
 
 const { scenarios, options } = readArguments(Object.keys(SCENARIOS), ['throughput', 'latency'])

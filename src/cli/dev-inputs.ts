@@ -3,6 +3,7 @@ import { feedsOf } from '../dsl/feeds/feed.ts'
 import type { Source, Topology } from '../dsl/graph.ts'
 import { MillraceError } from '../error.ts'
 import type { KeyForm } from '../feeds/reader/key-picker.ts'
+import { outputFormats } from '../plan/topic-formats.ts'
 
 /** A file for a topic, and how its records get their keys. */
 export interface DevInput {
@@ -30,7 +31,7 @@ export function devInputs(topology: Topology, inputs: string[], keys: string[]):
     throw invalid('--key names two fields for one topic. Give each topic one: --key <topic>=<field>')
   }
   const files = inputs.map((input) => split('--input', input, '<topic>=<file>'))
-  const fed = [...files.map(([topic]) => topic), ...feedsOf(topology).map(({ next }) => next[0].topic)]
+  const fed = [...files.map(([topic]) => topic), ...outputFormats(topology).keys()]
   const unfed = topics.find((topic) => !fed.includes(topic))
   if (unfed !== undefined) {
     throw new MillraceError('TOPIC_MISSING', `topic ${unfed} has no input. Add --input ${unfed}=<file>`)
