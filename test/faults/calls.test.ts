@@ -21,7 +21,7 @@ test('calls in flight through kills and rebalances take effect once, and each ke
   const job = (
     await freshJob({ partitions: PARTITIONS, env: { SERVICE_URL: service.url, SLEEPS: undefined } })
   ).keepBusy()
-  /** The service answers nothing from before the fault until a call that it holds is made again. */
+  /** The service answers nothing during the fault, so that calls of every partition are in flight. */
   const strikeCalls = async (fault: () => unknown) => {
     await job.strike(() => {})
     const { promise, resolve } = Promise.withResolvers<void>()
@@ -29,18 +29,17 @@ test('calls in flight through kills and rebalances take effect once, and each ke
     await eventually(() => new Set(held.values()).size === PARTITIONS)
     const [before, from] = [new Set(held.keys()), calls.length]
     await fault()
-    await eventually(() => calls.slice(from).some(({ n }) => before.has(n)))
     gate = undefined
     held.clear()
     resolve()
+    await eventually(() => calls.slice(from).filter(({ n }) => before.has(n)).length >= 2)
   }
   let first = job.start()
   await strikeCalls(async () => {
     await first.kill()
     first = job.restart(first)
   })
-  await strikeCalls(() => job.start())
-  await spread(job.workers.slice(1), [2, 2])
+  await strikeCalls(() => spread([first, job.start()], [2, 2]))
   await strikeCalls(() => first.kill())
   await job.quiet()
   await eventually(async () => (await job.query('select from seen')).length >= job.traffic.confirmed)
