@@ -60,13 +60,23 @@ test('each result starts from the records as they came, and a throw leaves no tr
   expect(codes(driver)).toEqual(['leftJoin j: CALLBACK_THREW'])
 })
 
-test('records are evicted once no partner can come', async () => {
+test('records are evicted once no partner can come for their slice of time', async () => {
   await using driver = await start(joined('outerJoin'))
-  await driver.send('l', records(...range(20).map((n) => [`k${n}`, n, 1000])))
-  await driver.send('r', records(['k1', 'a', 1000], ['other', 'b', 26_000]))
-  expect(driver.store('j').size).toBe(20)
-  await driver.send('r', records(['other', 'c', 26_001]))
-  expect([driver.store('j').size, driver.store('j:right').size]).toEqual([0, 2])
+  const sizes = () => ['j', 'j:crowded', 'j:slices'].map((name) => driver.store(name).size)
+  await driver.send('l', records(...range(220).map((n) => [`k${Math.min(n, 200)}`, n, 20_000])))
+  await driver.send('r', records(['other', 'a', 45_000], ['k1', 'b', 30_000]))
+  expect(values(driver)).toContain('1+b')
+  expect(sizes()).toEqual([202, 20, 1])
+  await driver.send('r', records(['other', 'c', 45_001]))
+  expect(sizes()).toEqual([1, 0, 0])
+})
+
+test('a deploy may widen the window', async () => {
+  await using driver = await start(joined('join'))
+  await driver.send('l', records(['k', 1, 0], ['k', 2, 21_000]))
+  await driver.restart({ topology: app(joined('join', pair, { within: '1h' })) })
+  await driver.send('r', records(['k', 3, 600_000]))
+  expect(values(driver)).toEqual(['1+3', '2+3'])
 })
 
 test('waiting values are migrated', async () => {
@@ -78,10 +88,13 @@ test('waiting values are migrated', async () => {
   expect(values(driver)).toEqual(['was 1+2'])
 })
 
-test('a record reads and writes as much beside many entries of its key as beside ten', async () => {
+test('a record reads and writes as much beside many entries of its key as beside twenty', async () => {
   const costBeside = async (entries) => {
     await using driver = await start(joined('outerJoin', pair, { within: '0s', grace: '1h' }))
-    await driver.send('l', records(...range(entries).map((n) => ['k', n, n % 2 === 0 ? 0 : 2 + n])))
+    await driver.send(
+      'l',
+      records(...range(entries).map((n) => ['k', n, n % 2 === 0 ? 0 : n === 1 ? 3 : 4 + (n % 900)])),
+    )
     const spies = ['get', 'has', 'put', 'firstKey', 'lastKey'].map((name) => vi.spyOn(Store.prototype, name))
     await driver.send('l', records(['k', 'same time', 0]))
     await driver.send('r', records(['k', 'between', 1], ['k', 'partner', 3]))
@@ -90,5 +103,5 @@ test('a record reads and writes as much beside many entries of its key as beside
     vi.restoreAllMocks()
     return calls
   }
-  expect(await costBeside(5000)).toEqual(await costBeside(10))
+  expect(await costBeside(5000)).toEqual(await costBeside(20))
 })

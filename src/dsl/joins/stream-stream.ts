@@ -1,4 +1,4 @@
-import type { Versioning } from '../../state/versioning.ts'
+import { type Versioning, versioningOfPart } from '../../state/versioning.ts'
 import { requireOptions } from '../argument.ts'
 import { type Duration, durationMs } from '../duration.ts'
 import type { StoreSpec } from '../graph.ts'
@@ -26,6 +26,9 @@ export interface JoinSide {
   /** Whether a record that finds no partner gives a result. */
   isOuter: boolean
 }
+
+/** A key's records in one slice of time, in order. It has none if they are among the crowded ones. */
+export type Bucket = [previousId: string | null, times: number[], values: unknown[]]
 
 /** Has a port for each side. */
 export interface StreamJoinStep extends Join {
@@ -93,9 +96,22 @@ function storesOf(
   { store, isOuter }: JoinSide,
   versions: Partial<Versioning> = {},
 ): StoreSpec[] {
+  const ofValues = versioningOf(store, versions)
+  const ofBuckets =
+    ofValues &&
+    versioningOfPart<Bucket>(ofValues, ([previous, times, values], step) => [
+      previous,
+      times,
+      values.map(step),
+    ])
+  const ordered = (role: string): StoreSpec => ({
+    ...storeAt(place, `${store}:${role}`, role, ofValues),
+    isOrdered: true,
+  })
   return [
-    { ...storeAt(place, store, 'stream join', versioningOf(store, versions)), isOrdered: true },
-    timerStore(`${store}:expiry`),
-    ...(isOuter ? [timerStore(`${store}:unmatched`)] : []),
+    storeAt(place, store, 'stream join', ofBuckets),
+    timerStore(`${store}:slices`),
+    ordered('crowded'),
+    ...(isOuter ? [ordered('unmatched')] : []),
   ]
 }

@@ -1,84 +1,126 @@
-import type { JoinSide } from '../../dsl/joins/stream-stream.ts'
-import { readKeyPart, readTimePart, TIME_PART_LENGTH, timePart } from '../../state/key-parts.ts'
+import type { Bucket, JoinSide } from '../../dsl/joins/stream-stream.ts'
+import { afterPrefix, keyPart, readTimePart, TIME_PART_LENGTH, timePart } from '../../state/key-parts.ts'
 import type { Store } from '../../state/store.ts'
-import type { Context, Forward } from '../context.ts'
-import { retimed } from '../trace.ts'
+import type { Context } from '../context.ts'
 import { Sweep } from '../windows/sweep.ts'
 
-const FIRST = timePart(0)
+const LEAST_WIDTH_MS = 1000
+/** Under this key lies the width of a slice, so that a deploy may change the window. */
+const WIDTH = 'width'
+const MOST_IN_BUCKET = 8
+const EVICTIONS_PER_UNIT = 64
 
-interface Unmatched {
-  key: unknown
-  value: unknown
-  time: number
-}
+/** `nth` tells apart the records of one key and time. The value is a copy. */
+export type Visit = (time: number, nth: number, value: unknown) => void
 
-/** The records of one side of a stream join. An entry is a key's part, a time, and a number among those of that time. */
+/**
+ * The records of one side of a stream join. Time is cut into slices, each named by its last millisecond, and a
+ * key has a bucket in each. Only a key with too many records for a bucket has them in an ordered store, since
+ * keeping every record in order costs far more.
+ */
 export class JoinBuffer {
-  readonly #store: Store
-  readonly #unmatched: Sweep<Unmatched> | undefined
-  readonly #expiry: Sweep<null>
+  readonly #buckets: Store
+  /** The id of each slice's newest bucket. Each bucket names the one before, so a slice is evicted with no scan. */
+  readonly #slices: Store
+  /** By slice, key, time and `nth`. */
+  readonly #crowded: Store
+  readonly #sliceExpiry: Sweep<null>
+  readonly #crowdedExpiry: Sweep<null>
+  readonly #firstWidthMs: number
+  #widthMs: number | undefined
 
-  /** `unmatched` gets each record of an outer side whose window closes without a partner. */
-  constructor(
-    { store, beforeMs, afterMs, isOuter }: JoinSide,
-    graceMs: number,
-    context: Context,
-    unmatched: Forward,
-  ) {
-    this.#store = context.store(store)
-    const closesAfterMs = afterMs + graceMs + 1
-    // This agenda comes first, so that it has its turn first when the two are due together.
-    if (isOuter) {
-      this.#unmatched = new Sweep<Unmatched>(context, `${store}:unmatched`, {
-        clock: 'idle',
-        afterMs: closesAfterMs,
-        take: (time, entry) => ({ key: readKeyPart(entry, 0).key, value: this.read(entry), time }),
-        fire: ({ key, value, time }, trace) => unmatched(value, key, retimed(trace, time)),
-      })
-    }
+  constructor({ store, beforeMs, afterMs }: JoinSide, graceMs: number, context: Context) {
+    this.#buckets = context.store(store)
+    this.#slices = context.store(`${store}:slices`)
+    this.#crowded = context.store(`${store}:crowded`)
+    this.#firstWidthMs = Math.max(LEAST_WIDTH_MS, beforeMs + afterMs + 1)
     // A record is kept until the window of its latest possible partner has closed.
-    this.#expiry = new Sweep(context, `${store}:expiry`, {
-      clock: 'event',
-      afterMs: closesAfterMs + beforeMs,
-      take: (_, entry) => {
-        this.#store.put(entry, null)
-        return null
-      },
-      fire() {},
+    const rules = { clock: 'event', afterMs: beforeMs + afterMs + graceMs + 1, fire() {} } as const
+    this.#sliceExpiry = new Sweep(context, `${store}:slices`, {
+      ...rules,
+      take: (last, _, id) => this.#evict(last, id as string),
     })
+    this.#crowdedExpiry = new Sweep(context, `${store}:crowded`, { ...rules, take: () => null })
   }
 
-  /** Gives the record's entry. */
-  add(prefix: string, time: number, value: unknown): string {
-    const start = prefix + timePart(time)
-    let entry = start + FIRST
-    if (this.#store.has(entry)) {
-      const last = this.#store.lastKey(start, prefix + timePart(time + 1))!
-      entry = start + timePart(readTimePart(last, start.length) + 1)
+  /** `id` is the key's text. Gives the record's `nth`. */
+  add(id: string, time: number, value: unknown): number {
+    const last = this.#sliceOf(time)
+    const slice = timePart(last)
+    const entry = slice + id
+    const stored = this.#buckets.get(entry) as Bucket | null
+    if (stored === null) {
+      const previous = this.#slices.get(slice) as string | null
+      if (previous === null) this.#open(last)
+      this.#slices.put(slice, id)
+      this.#buckets.put(entry, [previous, [time], [value]] satisfies Bucket)
+      return 0
     }
-    this.#store.put(entry, value)
-    this.#expiry.add(time, entry)
-    return entry
+    const [previous, times, values] = stored
+    if (times.length === MOST_IN_BUCKET) {
+      for (const [at, each] of times.entries()) this.#crowd(slice + keyPart(id), each, values[at])
+      this.#buckets.put(entry, [previous, [], []] satisfies Bucket)
+    }
+    if (times.length === MOST_IN_BUCKET || times.length === 0)
+      return this.#crowd(slice + keyPart(id), time, value)
+    const at = times.findLastIndex((each) => each <= time) + 1
+    times.splice(at, 0, time)
+    values.splice(at, 0, value)
+    this.#buckets.put(entry, stored)
+    return at - times.indexOf(time)
   }
 
-  /** Both times are included. */
-  between(prefix: string, from: number, to: number): Iterable<string> {
-    return this.#store.keys(prefix + timePart(from), prefix + timePart(to + 1))
+  /** Visits a key's records from one time to another, both included, in order. */
+  between(id: string, from: number, to: number, visit: Visit): void {
+    const end = timePart(this.#sliceOf(to) + 1)
+    for (const slice of this.#slices.keys(timePart(from), end)) {
+      const bucket = this.#buckets.get(slice + id) as Bucket | null
+      if (bucket === null) continue
+      const [, times, values] = bucket
+      if (times.length === 0) this.#visitCrowded(slice + keyPart(id), from, to, visit)
+      for (const [at, time] of times.entries()) {
+        if (time >= from && time <= to) visit(time, at - times.indexOf(time), values[at])
+      }
+    }
   }
 
-  read(entry: string): unknown {
-    return this.#store.get(entry)
+  #sliceOf(time: number): number {
+    this.#widthMs ??= this.#buckets.has(WIDTH) ? this.#buckets.timeOf(WIDTH) : this.#firstWidthMs
+    return (Math.floor(time / this.#widthMs) + 1) * this.#widthMs - 1
   }
 
-  awaitMatch(entry: string, time: number): void {
-    this.#unmatched?.add(time, entry)
+  #open(last: number): void {
+    // A stamp, since a value would be migrated.
+    this.#buckets.put(WIDTH, undefined, this.#widthMs)
+    this.#sliceExpiry.expect(last)
   }
 
-  /** Notes that the entry has a partner, and gives its time. */
-  match(entry: string): number {
-    const time = readTimePart(entry, entry.length - 2 * TIME_PART_LENGTH)
-    this.#unmatched?.remove(time, entry)
-    return time
+  #crowd(prefix: string, time: number, value: unknown): number {
+    const start = prefix + timePart(time)
+    const before = this.#crowded.lastKey(start, afterPrefix(start))
+    const nth = before === undefined ? 0 : readTimePart(before, start.length) + 1
+    this.#crowded.put(start + timePart(nth), value)
+    this.#crowdedExpiry.expect(readTimePart(prefix, 0))
+    return nth
+  }
+
+  #visitCrowded(prefix: string, from: number, to: number, visit: Visit): void {
+    for (const entry of this.#crowded.keys(prefix + timePart(from), prefix + timePart(to + 1))) {
+      const nth = readTimePart(entry, prefix.length + TIME_PART_LENGTH)
+      visit(readTimePart(entry, prefix.length), nth, this.#crowded.get(entry))
+    }
+  }
+
+  /** The slice has just been removed, and is put back if it has more buckets. */
+  #evict(last: number, newest: string): null {
+    const slice = timePart(last)
+    let id: string | null = newest
+    for (let left = EVICTIONS_PER_UNIT; left > 0 && id !== null; left--) {
+      const entry: string = slice + id
+      id = (this.#buckets.get(entry) as Bucket)[0]
+      this.#buckets.put(entry, null)
+    }
+    if (id !== null) this.#slices.put(slice, id)
+    return null
   }
 }

@@ -1,10 +1,11 @@
 import { titleOf } from '../../dsl/joins/join.ts'
 import type { StreamJoinStep } from '../../dsl/joins/stream-stream.ts'
-import { keyPart } from '../../state/key-parts.ts'
+import { keyText } from '../../state/key.ts'
 import { type Context, type Forward, LATE } from '../context.ts'
 import { requireKey, returned } from '../result.ts'
 import { retimed, type Trace } from '../trace.ts'
 import { JoinBuffer } from './join-buffer.ts'
+import { Unmatched } from './unmatched.ts'
 
 export function streamJoin(node: StreamJoinStep, context: Context, forward: Forward): Forward[] {
   const { joiner, sides, graceMs } = node
@@ -16,13 +17,14 @@ export function streamJoin(node: StreamJoinStep, context: Context, forward: Forw
     const result = index === 0 ? joiner(own, other, key, meta) : joiner(other, own, key, meta)
     forward(returned(result, step), key, meta)
   }
-  const buffers = sides.map(
-    (side, index) =>
-      new JoinBuffer(side, graceMs, context, (value, key, meta) => emit(index, value, null, key, meta)),
-  )
+  const buffers = sides.map((side) => new JoinBuffer(side, graceMs, context))
+  const unmatched = sides.map((side, index) => {
+    const closed: Forward = (value, key, meta) => emit(index, value, null, key, meta)
+    return side.isOuter ? new Unmatched(side, graceMs, context, closed) : undefined
+  })
 
-  return sides.map(({ beforeMs, afterMs, isOuter }, index): Forward => {
-    const [own, other] = [buffers[index]!, buffers[1 - index]!]
+  return sides.map(({ store, beforeMs, afterMs, isOuter }, index): Forward => {
+    const values = context.store(store)
     return (value, key, meta) => {
       if (value === null) return
       context.step = step
@@ -33,16 +35,16 @@ export function streamJoin(node: StreamJoinStep, context: Context, forward: Forw
         const times = `the record's time is ${time}, and event time had reached ${seen}`
         return context.refuse({ code: LATE, message: `${times}: its window has closed. Raise the grace` })
       }
-      const prefix = keyPart(key)
-      const entry = own.add(prefix, time, value)
+      const id = keyText(key)
+      const nth = buffers[index]!.add(id, time, value)
       let isMatched = false
-      for (const partner of other.between(prefix, time - beforeMs, time + afterMs)) {
+      buffers[1 - index]!.between(id, time - beforeMs, time + afterMs, (partnerTime, partnerNth, partner) => {
         isMatched = true
-        const partnerTime = other.match(partner)
-        // Each result starts from copies, since a callback may change what it is given.
-        emit(index, own.read(entry), other.read(partner), key, retimed(meta, Math.max(time, partnerTime)))
-      }
-      if (!isMatched) own.awaitMatch(entry, time)
+        unmatched[1 - index]?.remove(key, partnerTime, partnerNth)
+        // Each result starts from a copy, since a callback may change what it is given.
+        emit(index, values.copy(value), partner, key, retimed(meta, Math.max(time, partnerTime)))
+      })
+      if (!isMatched) unmatched[index]?.add(key, time, nth, value)
     }
   })
 }
