@@ -82,7 +82,7 @@ export class InputQueue {
 
   push(batches: InputBatch[], fetchedAt: number): void {
     const traffic = this.#traffic()
-    this.#isAwaited = false
+    if (batches.length > 0) this.#isAwaited = false
     for (const batch of batches) {
       this.#waiting.push({ batch, gap: this.takeGap(), traffic, fetchedAt })
       this.bytes += sizeOf(batch)

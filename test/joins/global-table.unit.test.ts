@@ -16,6 +16,17 @@ test('every task has all the rows before it joins a record, however old', async 
   expect(finalRows(driver)).toEqual({ ...joined, k1: '1+null', k2: '2+new', k3: '-1+null' })
 })
 
+test('the table loads although the stream that waits for it has filled the queues', async () => {
+  const define = (t) => t.stream('s', { value }).join('j', t.globalTable('g', { value }), pair, on)
+  const backlog = { s: range(50).flatMap(() => orders), g: rows }
+  await using driver = await startBehind(define, backlog, {
+    ...options,
+    workers: 1,
+    settings: { queueMemory: '4KB' },
+  })
+  expect(driver.output('out')).toHaveLength(2000)
+})
+
 test('a join that a later deploy adds gets the rows that were read before', async () => {
   const define = (joinsBoth) => (t) => {
     const table = t.globalTable('g', { value })

@@ -9,6 +9,9 @@ import { type Head, noOutcomes } from './head.ts'
 import { RepartitionHead } from './repartition-head.ts'
 import { SourceHead } from './source-head.ts'
 
+/** With more lag than this, a task lets its batch grow. */
+const BEHIND_RECORDS = 2000
+
 /** A task's inputs, merged by time. */
 export class Inputs {
   /** Tables first, which is how a tie is broken. */
@@ -48,6 +51,10 @@ export class Inputs {
 
   get lag(): number {
     return this.heads.reduce((sum, { input }) => sum + Math.max(0, input.lag), 0)
+  }
+
+  get isBehind(): boolean {
+    return this.lag > BEHIND_RECORDS
   }
 
   /** Whether the log has shown that every input is processed to its end. */
@@ -97,8 +104,9 @@ export class Inputs {
           first = head
       } else if (!head.input.isDry) {
         isBreak = true
-      } else if (!head.input.queue.isLevel) {
-        mustWait = true
+      } else {
+        mustWait ||= !head.input.queue.isLevel
+        // Even one that is level may yet get what the others wait for, such as the rest of a table.
         head.input.queue.insist()
       }
     }
