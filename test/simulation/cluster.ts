@@ -13,6 +13,7 @@ import { Partition } from './edges/partition.ts'
 import { FakeService } from './edges/service.ts'
 import { FakeSpool } from './edges/spool.ts'
 import type { Scenario } from './scenario.ts'
+import { joinsTopology } from './workload/joins.ts'
 import { relayTopology } from './workload/relay.ts'
 import { carelessTopology } from './workload/topology.ts'
 import { Process } from './world/process.ts'
@@ -84,9 +85,11 @@ export class Cluster {
       limitBytes: scenario.outboxBytes,
     })
     const worker = new Worker(
-      scenario.isRelay
-        ? relayTopology(topics[0], scenario, onEvent, () => this.#service.client(process))
-        : carelessTopology(topics, onEvent),
+      scenario.hasJoins
+        ? joinsTopology(topics[0], onEvent)
+        : scenario.isRelay
+          ? relayTopology(topics[0], scenario, onEvent, () => this.#service.client(process))
+          : carelessTopology(topics, onEvent),
       { ...edges, outlet, clock: process.clock, logger: process.logger },
       { ...scenario.settings, ...settings },
     )

@@ -9,6 +9,8 @@ import type { Weather } from './world/world.ts'
 export interface Scenario {
   /** Whether it runs the topology with repartitions and Kafka output. */
   isRelay: boolean
+  /** Whether joins take the relay's place. */
+  hasJoins?: boolean
   /** Whether the relay's partitions turn idle within the run. */
   turnsIdle: boolean
   /** The limit of a lane, if the relay calls a service on its way. */

@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises'
 import { messageOf } from '../../src/error.ts'
 import { Recount, unrestOf } from './checks.ts'
 import { Cluster } from './cluster.ts'
+import { JoinsCheck } from './joins-check.ts'
 import { RelayCheck } from './relay-check.ts'
 import { scenarioOf } from './scenario.ts'
 import { Slot } from './slot.ts'
@@ -13,6 +14,8 @@ import { RightHalt, World } from './world/world.ts'
 
 /** Each seed that is a multiple of this runs the relay. */
 export const RELAY_EVERY = 4
+/** From this seed on, joins run on the relay's input and faults. */
+export const FIRST_JOINS_SEED = 100_000_000
 const SLOTS = 4
 /** Longer than a freeze, a restart and the server's timeout for an abandoned transaction together. */
 const RECOVERY_MS = 180_000
@@ -23,12 +26,14 @@ export async function simulate(seed: number, trace?: (line: string) => void): Pr
   // A run never returns to the event loop by itself.
   await setImmediate()
   const random = new Random(seed)
-  const scenario = scenarioOf(random, seed % RELAY_EVERY === 0)
+  const hasJoins = seed >= FIRST_JOINS_SEED
+  const scenario = scenarioOf(random, hasJoins || seed % RELAY_EVERY === 0)
+  if (hasJoins) Object.assign(scenario, { hasJoins, turnsIdle: false })
   const world = new World(random, scenario.weather)
   world.trace = trace
   try {
     const cluster = new Cluster(world, scenario)
-    const check = scenario.isRelay ? new RelayCheck(cluster) : new Recount(cluster)
+    const check = new (hasJoins ? JoinsCheck : scenario.isRelay ? RelayCheck : Recount)(cluster)
     await play(cluster, check).catch((failure) => {
       if (check instanceof RelayCheck) check.checkSoFar()
       if (!(failure instanceof RightHalt)) throw failure
@@ -40,7 +45,7 @@ export async function simulate(seed: number, trace?: (line: string) => void): Pr
   }
 }
 
-async function play(cluster: Cluster, check: Recount | RelayCheck): Promise<void> {
+async function play(cluster: Cluster, check: { checkEnd(): void }): Promise<void> {
   const { world, scenario, coordinator, partitions } = cluster
   const slots = Array.from({ length: SLOTS }, (_, index) => new Slot(cluster, index))
   for (const slot of slots.slice(0, scenario.workers)) slot.start()

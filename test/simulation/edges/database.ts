@@ -31,7 +31,8 @@ export class Database {
   onCommit: (update: Update) => void = () => {}
   readonly #world: World
   /** The highest that were ever committed, lost commits included. */
-  readonly #peaks = new Map<TaskId, { offset: number; sequence: number }>()
+  readonly #peakSequences = new Map<TaskId, number>()
+  readonly #peakOffsets = new Map<string, number>()
   /** The outbox as it was before each transaction of the journal. */
   readonly #outboxes: MemoryOutbox['trays'][] = []
   #plan: Plan = { stages: [], retired: [] }
@@ -47,11 +48,11 @@ export class Database {
 
   committedOffset(partition: string): number {
     const task = this.readers.get(partition)
-    return task === undefined ? 0 : offsetOf(this.tasks.get(task)!.row)
+    return task === undefined ? 0 : this.tasks.get(task)!.row.positions[partition.split('/')[0]].offset
   }
 
   peakOffset(partition: string): number {
-    return this.#peaks.get(this.readers.get(partition)!)?.offset ?? 0
+    return this.#peakOffsets.get(partition) ?? 0
   }
 
   register(upgrade: (stored: Plan) => Registration): Plan {
@@ -74,13 +75,14 @@ export class Database {
     this.#outboxes.push(new Map(this.outbox.trays))
     for (const update of updates) {
       const { row } = update.after
-      const peak = this.#peaks.get(row.task) ?? { offset: 0, sequence: 0 }
+      const peak = this.#peakSequences.get(row.task) ?? 0
       const sequence = sequenceOf(row.commit)
-      if (sequence <= peak.sequence) this.#world.count('sequence number reused')
-      this.#peaks.set(row.task, {
-        offset: Math.max(peak.offset, offsetOf(row)),
-        sequence: Math.max(peak.sequence, sequence),
-      })
+      if (sequence <= peak) this.#world.count('sequence number reused')
+      this.#peakSequences.set(row.task, Math.max(peak, sequence))
+      for (const [topic, { offset }] of Object.entries(row.positions)) {
+        const partition = `${topic}/${parseTaskId(row.task).partition}`
+        this.#peakOffsets.set(partition, Math.max(this.peakOffset(partition), offset))
+      }
       this.#world.say(`ledger: ${row.task} is at ${row.commit}, state ${row.state}, offset ${offsetOf(row)}`)
       this.tasks.set(row.task, update.after)
       if (update.output) this.outbox.add(row.task, row.commit, update.output)
@@ -105,7 +107,7 @@ export class Database {
   }
 }
 
-/** Each task of the simulation reads one topic. */
+/** In the task's first topic. */
 export function offsetOf({ positions }: TaskRow): number {
   return Object.values(positions)[0]!.offset
 }
