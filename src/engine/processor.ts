@@ -80,6 +80,7 @@ export class Processor {
 
   set now(now: number) {
     this.#context.now = Math.floor(now)
+    this.#context.isBehind = this.#inputs.isBehind
   }
 
   /** Does the next thing, and returns whether there was one. Throws only `Trouble` and `Halt`, and keeps nothing then. */

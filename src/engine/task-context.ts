@@ -48,6 +48,7 @@ export class TaskContext implements Context {
   step = ''
   /** The wall clock in whole milliseconds, as of a few units ago. */
   now = 0
+  isBehind = false
   /** Whether rows keep their origin. It changes only between batches. */
   traced = false
   /** For the next row, while they do. */

@@ -25,8 +25,6 @@ import { Quiet } from './time/quiet.ts'
 import { Timetable } from './time/timetable.ts'
 import { Wakeup } from './time/wakeup.ts'
 
-/** With more lag than this, a task lets its batch grow. */
-const BEHIND_RECORDS = 2000
 /** The most records between two looks at the clock. */
 const MAX_STRIDE = 64
 
@@ -206,7 +204,7 @@ export class Task {
   }
 
   get isBehind(): boolean {
-    return this.#stopped === undefined && !this.isFull && this.lag > BEHIND_RECORDS
+    return this.#stopped === undefined && !this.isFull && this.#inputs.isBehind
   }
 
   /** Whether it has processed all that it is going to, unless more is fetched. */

@@ -25,6 +25,8 @@ export interface Context {
   readonly partition: number
   /** How many tasks the stage has. */
   readonly partitions: number
+  /** Whether the task has a backlog. It may decide when work is done, and never the final result. */
+  readonly isBehind: boolean
   readonly clock: Clock
   readonly pools: Pools
   /** Aborts when the task ends. Another is then opened from the last commit, here or on another worker. */

@@ -163,15 +163,15 @@ function checkDedupLogs(stages: Stage[]): void {
   }
 }
 
-/** The steps that may get a record later than its own unit. */
-export function stepsBehindCalls({ steps }: Stage): Set<Step> {
-  return stepsFrom(steps.filter(({ kind }) => kind === 'mapAsync').flatMap(stepsAfter))
+/** The steps that follow one of these kinds. */
+export function stepsBehind({ steps }: Stage, ...kinds: Step['kind'][]): Set<Step> {
+  return stepsFrom(steps.filter(({ kind }) => kinds.includes(kind)).flatMap(stepsAfter))
 }
 
 /** Keys are held as records are read, which is too early for those whose calls have begun. */
 function checkHoldIsReached(stage: Stage): void {
   if (
-    !stepsBehindCalls(stage)
+    !stepsBehind(stage, 'mapAsync')
       .values()
       .some(({ kind }) => kind === 'hold')
   )

@@ -1,5 +1,6 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { int32 } from '../../src/index.ts'
 import { app, codes, finalRows, pair, range, records, start, value, values } from './rig.ts'
 
 const KEYS = [...'abcdef']
@@ -112,6 +113,30 @@ test('an update reaches its subscribers a few in each unit, before the next upda
       ['a+2', 8],
     ]),
   )
+})
+
+test('in a backlog, the updates of a row share a subscription, and one that fails holds none up', async () => {
+  const define = (t) =>
+    t
+      .table('l', { value })
+      .leftJoin('j', t.table('r', { key: int32(), value }), ({ n }, right) => pair(n, right), byRef)
+  await using driver = await start(define, { partitions: { l: 1, r: 2 } })
+  await driver.send('r', records([0, 'a'], [1, 'b']))
+  await driver.send('l', records(['gone', { n: 0, ref: 0 }], ['once', { n: 0, ref: 0 }]))
+  const early = [
+    ['gone', { ref: 1 }],
+    ['gone', null],
+    ['once', { n: 1, ref: 1 }],
+    ['bad', { ref: 'text' }],
+  ]
+  const backlog = range(6000).map((n) => [`k${n % 3}`, { n, ref: n % 2 }])
+  await driver.send('l', records(...early, ...backlog, ['bad', { n: 2, ref: 1 }]))
+  await driver.send('r', records([0, 'c']))
+  expect(finalRows(driver)).toEqual({ once: '1+b', bad: '2+b', k0: '5997+b', k1: '5998+c', k2: '5999+b' })
+  expect(codes(driver)).toHaveLength(1)
+  expect(values(driver).length).toBeLessThan(2500)
+  expect(driver.store('j:subscribers').size).toBe(5)
+  expect([...driver.store('j:queue').keys()]).toEqual(['next', 'oldest'])
 })
 
 test('retiring a foreign-key join gives up its stores and its topics', async () => {

@@ -134,6 +134,7 @@ public abstract class Joins implements Job {
     }
   }
 
+  /** Always on RocksDB, since the store in memory looks through every time in the window for each record. */
   public static final class StreamStream extends Joins {
     @Override
     KStream<String, Longs> join(KStream<String, Longs> orders) {
@@ -141,7 +142,7 @@ public abstract class Joins implements Job {
           side(orders, 1),
           (left, right) -> new Longs(Math.max(left.position(), right.position()), left.cents(), right.cents()),
           JoinWindows.ofTimeDifferenceAndGrace(Duration.ofMinutes(5), Duration.ofSeconds(1)),
-          StreamJoined.with(Serdes.String(), Longs.SERDE, Longs.SERDE).withDslStoreSuppliers(stores));
+          StreamJoined.with(Serdes.String(), Longs.SERDE, Longs.SERDE).withDslStoreSuppliers(BuiltInDslStoreSuppliers.ROCKS_DB));
     }
 
     private static KStream<String, Longs> side(KStream<String, Longs> orders, int parity) {

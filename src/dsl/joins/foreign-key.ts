@@ -60,6 +60,7 @@ export function joinByForeignKey(
     stores: [
       storeAt(left, name, 'foreign-key join', versioningOf(name, options)),
       storeAt(left, `${name}:foreign-keys`, 'foreign keys'),
+      { name: `${name}:queue`, kind: 'queue', keyFormat: 'ticket' },
     ],
     branches: [[asks]],
     next: [],

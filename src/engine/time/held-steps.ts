@@ -1,6 +1,6 @@
 import type { Step } from '../../dsl/step.ts'
 import type { Intercept } from '../../operators/chain.ts'
-import { type Stage, stepsBehindCalls } from '../../plan/stages.ts'
+import { type Stage, stepsBehind } from '../../plan/stages.ts'
 
 /** Knows, while a task's operators are built, whether the one at hand may get records from a backlog. */
 export class HeldSteps {
@@ -8,7 +8,7 @@ export class HeldSteps {
   readonly #steps: Set<Step>
 
   constructor(stage: Stage) {
-    this.#steps = stepsBehindCalls(stage)
+    this.#steps = stepsBehind(stage, 'mapAsync', 'foreignKeyJoin')
   }
 
   around(intercept: Intercept): Intercept {
