@@ -5,20 +5,19 @@ import { query } from '../support/query.ts'
 import { freshDatabase } from '../support/shared-servers.ts'
 import { feedsJob } from './feeds-job.ts'
 
-const ROWS = 30_000
+const ROWS = 25_000
 
 test('with two workers, every item arrives once through kill -9 in mid-file and mid-page', async () => {
   const url = await freshDatabase()
-  const job = await feedsJob(url, { ftp: 2_000_000, sftp: 1_000_000 })
+  const job = await feedsJob(url, { ftp: 500_000, sftp: 500_000 })
   const { api, servers } = job
   const workers = [job.start(), job.start()]
   await Promise.all(workers.map((worker) => worker.logged(/task claimed/)))
+  const claim = (worker, feed) => worker.lines(new RegExp(`"feed:${feed}".*task claimed`)).at(-1)
   const killOwner = async (feed) => {
-    const claim = (worker) => worker.lines(new RegExp(`"feed:${feed}".*task claimed`)).at(-1) ?? { time: 0 }
-    const [owner] = workers.sort((a, b) => claim(b).time - claim(a).time)
+    workers.sort((a, b) => (claim(b, feed)?.time ?? 0) - (claim(a, feed)?.time ?? 0))
     await workers.shift().kill()
     workers.push(job.start())
-    return claim(owner).task
   }
 
   // The API throttles, fails, breaks off and stalls, and then hangs in the middle of a page.
@@ -44,12 +43,14 @@ test('with two workers, every item arrives once through kill -9 in mid-file and 
 
   // A server is frozen once part of its file is committed, so the file is surely unfinished at the kill.
   for (const [round, kind] of ['ftp', 'sftp'].entries()) {
-    job.drop(`${round}.csv`, ROWS)
-    await eventually(async () => (await job.seen(kind)) > round * ROWS)
-    process.kill(servers[kind].daemon.pid, 'SIGSTOP')
-    const task = await killOwner(kind)
+    const { task } = await eventually(() => workers.map((each) => claim(each, kind)).find(Boolean) ?? false)
     const sql = `select (schedule->'feed'->>'items')::integer as items from millrace.tasks where stage || '-0' = $1`
-    expect((await query(url, sql, [task]))[0].items).toBeLessThan((round + 1) * ROWS)
+    const committed = async () => (await query(url, sql, [task]))[0].items - round * ROWS
+    job.drop(`${round}.csv`, ROWS)
+    await eventually(async () => (await committed()) > 0)
+    process.kill(servers[kind].daemon.pid, 'SIGSTOP')
+    await killOwner(kind)
+    expect(await committed()).toBeLessThan(ROWS)
     process.kill(servers[kind].daemon.pid, 'SIGCONT')
     await job.finish()
   }
