@@ -45,9 +45,10 @@ export class TopologyBuilder {
     this.#graph.setup.push(sql)
   }
 
-  /** Gives up the state of a step that has been removed. Without this, a deploy that drops the step is refused. */
+  /** Gives up the state of a step, or of a processor's `'step:store'`. Without this, a deploy that drops it is refused. */
   retire(name: string): void {
-    requireName(name, 'the name to retire')
+    const parts = typeof name === 'string' ? name.split(/:(.*)/s, 2) : [name]
+    for (const part of parts) requireName(part, 'the name to retire')
     this.#graph.retired.push(name)
   }
 

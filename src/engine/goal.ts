@@ -41,6 +41,8 @@ export class Goal {
   /** The rows as they were when this round's input had been read, and when its work had been done. */
   #read: Rows | undefined
   #worked: Rows | undefined
+  /** Those that have done their work so far. Under live input, no moment may come at which all are settled. */
+  #done: Rows = new Map()
 
   constructor(
     { stages, extents }: Deployment,
@@ -69,12 +71,9 @@ export class Goal {
     if (this.#read === undefined && (await this.#awaitsReplays())) return undefined
     this.#read ??= rows
     if (this.#worked === undefined) {
-      const isDone = (row: TaskRow): boolean => hasDoneWork(row, this.#read!.get(row.task))
-      if (!rows.values().every(isDone) || !loop.tasks.every((task) => task.isSettled)) return undefined
-      // A commit may have been confirmed since the rows were read.
-      for (const { id, confirmed } of loop.tasks) rows.set(id, confirmed)
-      if (this.#followsUp(rows)) return undefined
-      this.#worked = rows
+      const done = this.#collectDone(rows)
+      if (done === undefined || this.#followsUp(done)) return undefined
+      this.#worked = done
     }
     if (this.#deployment.stages.some(({ plan }) => plan.hasOutput)) {
       const isAwaited = ({ task, seq }: { task: TaskId; seq: number }): boolean =>
@@ -82,6 +81,22 @@ export class Goal {
       if ((await ledger.unpublished()).some(isAwaited)) return undefined
     }
     return (await this.#beginRound()) || this.#endTime() ? undefined : outcome
+  }
+
+  /** Gives a row for each task, once each has been seen to have done its work. */
+  #collectDone(rows: Rows): Rows | undefined {
+    const done = this.#done
+    const own = new Map(this.#host.loop.tasks.map((task) => [task.id, task]))
+    for (const [id, stored] of rows) {
+      const task = own.get(id)
+      // A commit may have been confirmed since the rows were read, or be in them and not confirmed yet.
+      const row =
+        task && sequenceOf(task.confirmed.commit) > sequenceOf(stored.commit) ? task.confirmed : stored
+      if (task?.isSettled !== false && hasDoneWork(row, this.#read!.get(id))) done.set(id, row)
+    }
+    if (!rows.keys().every((id) => done.has(id))) return undefined
+    this.#done = new Map()
+    return done
   }
 
   async #awaitsReplays(): Promise<boolean> {

@@ -1,4 +1,12 @@
-import { type Plan, type PlannedStore, plansOf, type StagePlan, stepOfStore } from './plan.ts'
+import {
+  isDeclared,
+  isRetired,
+  type Plan,
+  type PlannedStore,
+  plansOf,
+  type StagePlan,
+  stepOfStore,
+} from './plan.ts'
 import type { Stage } from './stages.ts'
 
 const REBUILD = 'rebuild under a new application id.'
@@ -6,11 +14,17 @@ const REBUILD = 'rebuild under a new application id.'
 /** Each way in which the code would orphan or misread what is stored, with the way forward. */
 export function conflicts(stored: Plan, stages: Stage[], retired: string[]): string[] {
   const names = stages.flatMap((stage) => stage.stores.map(({ name }) => name))
-  const isKept = ({ name }: { name: string }): boolean => !retired.includes(stepOfStore(name))
+  const isKept = ({ name }: { name: string }): boolean => !isRetired(name, retired)
   return [
     ...stored.retired
-      .filter(({ name }) => names.includes(name) && name === stepOfStore(name))
-      .map(({ name }) => `the state of ${name} was retired. Give the step a new name.`),
+      .filter(
+        (store) =>
+          names.includes(store.name) && (store.name === stepOfStore(store.name) || isDeclared(store)),
+      )
+      .map(
+        (store) =>
+          `the state of ${store.name} was retired. Give the ${isDeclared(store) ? 'store' : 'step'} a new name.`,
+      ),
     ...stages.flatMap((stage) => joinedStages(plansOf(stored, stage))),
     ...stored.stages.flatMap((plan) => {
       const own = stages.filter((stage) => plansOf(stored, stage).includes(plan))
@@ -43,6 +57,12 @@ function changedStore(before: PlannedStore, plan: StagePlan, stages: Stage[], ow
   const { name } = before
   const giveUp = `add t.retire('${stepOfStore(name)}') to give its state up, or ${REBUILD}`
   const stage = stages.find(({ stores }) => stores.some((store) => store.name === name))
+  const hasStep = stages.some(({ stores }) => stores.some((store) => store.name === stepOfStore(name)))
+  if (stage === undefined && hasStep && isDeclared(before)) {
+    return [
+      `no store is named ${name} any more. Put it back, or add t.retire('${name}') to give its entries up.`,
+    ]
+  }
   // A store that serves a step may come and go with the step's options.
   if (stage === undefined && name !== stepOfStore(name)) return []
   if (stage === undefined)

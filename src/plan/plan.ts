@@ -49,3 +49,13 @@ export function plansOf(plan: Plan, { inputs, root }: Stage): StagePlan[] {
 export function stepOfStore(name: string): string {
   return name.split(':')[0]!
 }
+
+/** Whether a processor has declared it. Other stores with a colon only serve their step, and follow its options. */
+export function isDeclared({ kind }: PlannedStore): boolean {
+  return kind.endsWith(' store')
+}
+
+/** Whether `t.retire` has given up a store or a repartition, or what it belongs to. */
+export function isRetired(name: string, retired: string[]): boolean {
+  return retired.some((each) => name === each || name.startsWith(`${each}:`))
+}

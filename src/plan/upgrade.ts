@@ -1,7 +1,7 @@
 import { MillraceError } from '../error.ts'
 import { conflicts } from './conflicts.ts'
 import { type CountOf, checkCopartitioned, partitionsOf } from './partitions.ts'
-import { type Plan, plansOf, type StagePlan, stepOfStore } from './plan.ts'
+import { isRetired, type Plan, plansOf, type StagePlan } from './plan.ts'
 import type { Stage } from './stages.ts'
 
 /** The code that is being deployed, and what its topics look like now. */
@@ -34,7 +34,7 @@ export function upgradePlan(stored: Plan, { stages, retired, partitions: countOf
 }
 
 function retire(plan: Plan, stage: StagePlan, retired: string[]): void {
-  const isKept = ({ name }: { name: string }): boolean => !retired.includes(stepOfStore(name))
+  const isKept = ({ name }: { name: string }): boolean => !isRetired(name, retired)
   if (stage.repartitions) stage.repartitions = stage.repartitions.filter(isKept)
   if (stage.stores.every(isKept)) return
   plan.retired.push(...stage.stores.filter((store) => !isKept(store)))

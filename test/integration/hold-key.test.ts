@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import { json, output } from '../../src/index.ts'
 import { discardLetters, requestReplay } from '../../src/postgres/ledger/letter-actions.ts'
+import { readReplays, sendReplayed } from '../../src/postgres/ledger/replays.ts'
 import { eventually } from '../support/eventually.ts'
 import { freshFolder } from '../support/millrace.ts'
 import { application, record } from './application.ts'
@@ -123,4 +124,20 @@ test('a deploy without the option is refused, since records may be waiting', asy
   const app = await holding()
   await app.drain(app.define())
   await expect(app.drain(app.define([], {}))).rejects.toMatchObject({ code: 'PLAN_CONFLICT' })
+})
+
+test('a discard that comes while a replay is failing still releases the key', async () => {
+  const app = await holding()
+  await app.send([record('a', 1), record('a', 2)])
+  await app.drain(app.define([1]))
+  await app.replay()
+  const [{ id }] = await readReplays(app.database, app.id, [app.topic], 0)
+  await app.discard()
+  const sent = []
+  const pipeline = { send: ({ text, parameters }) => sent.push(app.database.query(text, parameters)) }
+  const failure = { step: 'insert log', code: 'CALLBACK_THREW', reason: 'bad 1' }
+  sendReplayed(pipeline, app.id, [{ replayed: [{ id, failure }] }])
+  await Promise.all(sent)
+  await app.drain(app.define([1]))
+  expect(await app.log()).toBe('a2')
 })

@@ -33,6 +33,8 @@ export abstract class Head {
   /** `undefined` for a record that is passed over. */
   value: unknown
   time = 0
+  /** What to take from `time` to compare it with that of another input. */
+  skew = 0
   /** The time of the source partition that it came from, if that is another task's. */
   seen: number = BEFORE_TIME
   /** Whether the record moves the time of the task's own sources. */

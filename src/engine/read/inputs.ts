@@ -100,7 +100,7 @@ export class Inputs {
     for (const head of this.heads) {
       isLoading ||= head.isLoading
       if (head.load()) {
-        if (first === undefined || (!first.of.loadsFirst && (head.of.loadsFirst || head.time < first.time)))
+        if (first === undefined || (!first.of.loadsFirst && (head.of.loadsFirst || isEarlier(head, first))))
           first = head
       } else if (!head.input.isDry) {
         isBreak = true
@@ -115,4 +115,8 @@ export class Inputs {
     this.isOnBreak = isBreak
     return isBreak || mustWait ? undefined : first
   }
+}
+
+function isEarlier(head: Head, other: Head): boolean {
+  return head.time - head.skew < other.time - other.skew
 }

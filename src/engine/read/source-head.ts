@@ -16,6 +16,8 @@ export class SourceHead extends Head {
   readonly #refusesFuture: boolean
   /** No time up to this one is too far ahead, so most records need no look at the clock. */
   #latest = -Infinity
+  /** How long after its event time the last record with a value was written. */
+  #writtenAfterMs = 0
 
   constructor(of: StageInput, request: ReadRequest, host: InputHost, usesTime: boolean) {
     super(of, request, host)
@@ -39,6 +41,9 @@ export class SourceHead extends Head {
     // A tombstone has only the time of its writing, which in a replay of old events lies far ahead of theirs.
     const isEventTime = isPicked || source.time === undefined
     this.movesTime = (time <= this.#latest || this.#isPresent(time)) && isEventTime && this.of.isTimed
+    if (isPicked) this.#writtenAfterMs = record.timestamp - time
+    // Else the records behind it would wait until the other inputs had been replayed, and then be late.
+    this.skew = isEventTime ? 0 : this.#writtenAfterMs
   }
 
   #eventTime(value: unknown, key: unknown): number {

@@ -1,4 +1,5 @@
 import type { Node } from '../../dsl/graph.ts'
+import { historyOf } from '../../dsl/joins/lookup.ts'
 import type { Step } from '../../dsl/step.ts'
 import { type Stage, stepsAfter, stepsFrom } from '../../plan/stages.ts'
 
@@ -28,7 +29,8 @@ function nameOf(step: Step, stage: Stage): string | undefined {
     const name = nameOf(step.next[0], stage)
     return name && `${name} side ${step.index}`
   }
-  if (!(step as Node).time && !stage.sinks.some((sink) => sink === step)) return undefined
+  const judgesTime = (step as Node).time || (step.kind === 'lookupJoin' && historyOf(step.table) < Infinity)
+  if (!judgesTime && !stage.sinks.some((sink) => sink === step)) return undefined
   return 'table' in step && typeof step.table === 'string'
     ? `${step.kind} ${step.table}`
     : `step ${(step as { name: string }).name}`

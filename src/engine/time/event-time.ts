@@ -29,7 +29,8 @@ export class EventTime {
   readonly #reading = noMark()
   #ownSoft = BEFORE_TIME
 
-  constructor({ inputs, writers, usesTime }: PlannedStage, { streamTime, schedule }: TaskRow, now: number) {
+  constructor({ inputs, writers, usesTime }: PlannedStage, row: TaskRow, now: number) {
+    const { streamTime, schedule, positions } = row
     const saved = schedule?.time
     this.own = saved?.own ?? (streamTime < 0 ? BEFORE_TIME : Math.min(streamTime, Math.floor(now)))
     this.ownAt = saved?.ownAt ?? now
@@ -38,6 +39,8 @@ export class EventTime {
     this.#hasOwn = inputs.some(({ source, isTimed }) => source && isTimed)
     for (const { topic, repartition, isTimed, isBack, hearsLevel } of inputs) {
       if (!repartition || !((usesTime && isTimed) || hearsLevel)) continue
+      // A topic with fewer partitions than the stage has tasks tells the other tasks nothing.
+      if (positions[topic] === undefined) continue
       const upstream = new Upstream(writers.get(topic)!, saved?.marks[topic])
       this.upstreams.set(topic, upstream)
       if (hearsLevel) this.#awaited.push(upstream)

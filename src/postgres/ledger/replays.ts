@@ -22,13 +22,14 @@ const READ = `with page as (
 select ${LETTER}, rerun from millrace.dead_letters join page using (id)
 where application = $1 and bytes_before < ${PAGE_BYTES} order by "firstId", id`
 
+// One that was discarded meanwhile stays requested, since its task has yet to release its key.
 const SETTLE = `with given as (
   select * from json_to_recordset($2) as given(id bigint, step text, code text, reason text, obstacle text)
 ), removed as (
   delete from millrace.dead_letters as letter using given
   where application = $1 and letter.id = given.id and given.code is null and obstacle is null returning 1
 ), kept as (
-  update millrace.dead_letters as letter set replay_requested = false, replay_obstacle = obstacle,
+  update millrace.dead_letters as letter set replay_requested = letter.discarded, replay_obstacle = obstacle,
     waits_until = null, retry_at = null,
     step = coalesce(given.step, letter.step), code = coalesce(given.code, letter.code),
     reason = coalesce(given.reason, letter.reason)
