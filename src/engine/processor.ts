@@ -111,7 +111,10 @@ export class Processor {
 
   #process(head: Head): void {
     const holder = this.#holder
-    head.outcomes[holder === undefined ? this.#run(head) : this.mender.take(head, holder)]++
+    const outcome = holder === undefined ? this.#run(head) : this.mender.take(head, holder)
+    // A computed name is slow once it has had two values.
+    if (outcome === 'processed') head.outcomes.processed++
+    else head.outcomes[outcome]++
     head.quota--
     head.pass()
   }

@@ -3,11 +3,12 @@ import type { Header, RecordCursor } from './ports/log.ts'
 
 /** Decodes headers only for a callback that asks for them. */
 export class RecordMeta implements Trace {
-  readonly time: number
-  readonly seen: number
-  readonly topic: string
-  readonly partition: number
-  readonly offset: number
+  // Only declared, or each would first be defined as undefined.
+  declare readonly time: number
+  declare readonly seen: number
+  declare readonly topic: string
+  declare readonly partition: number
+  declare readonly offset: number
   readonly #headers: () => Header[]
   readonly #cursor: RecordCursor
 

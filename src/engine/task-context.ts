@@ -117,9 +117,9 @@ export class TaskContext implements Context {
 
   sink(step: SinkStep): Emit {
     const buffer = this.#parts.batch.rowsOf(step)
-    return (key, columns, guards) => {
+    return (key, columns, guards, recordKey) => {
       this.#emitted++
-      buffer.stage(step, key, columns, guards, this.traced ? this.rerun : undefined)
+      buffer.stage(step, key, columns, guards, this.traced ? this.rerun : undefined, recordKey)
     }
   }
 

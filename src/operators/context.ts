@@ -13,7 +13,7 @@ import type { Trace } from './trace.ts'
 export type Forward = (value: unknown, key: unknown, meta: Trace) => void
 
 /** Checks a row and adds it to the unit. `key` is a column's value or the key columns; `null` columns delete. */
-export type Emit = (key: unknown, columns: Columns | null, guards?: Guards) => void
+export type Emit = (key: unknown, columns: Columns | null, guards?: Guards, recordKey?: unknown) => void
 
 /** The code of a dead letter for a record that came too late. These do not count towards a flood. */
 export const LATE = 'LATE'

@@ -46,7 +46,7 @@ export function upsert(sink: UpsertStep, context: Context): Forward {
     const guards = guardsOf(once, value, key, meta, step)
     if (deleted === undefined || !settled(deleted(value, key, meta), step)) {
       const row = rowOf(value, key, meta)
-      emit(keyOf(key, row), row, guards)
+      emit(keyOf(key, row), row, guards, fromRow === undefined ? key : undefined)
       return
     }
     const row = needsRow ? rowOf(value, key, meta) : null

@@ -20,11 +20,12 @@ export function retimed(trace: Trace, time: number): Trace {
 }
 
 class Retimed implements Trace {
-  readonly time: number
-  readonly seen: number
-  readonly topic: string
-  readonly partition: number
-  readonly offset: number
+  // Only declared, or each would first be defined as undefined.
+  declare readonly time: number
+  declare readonly seen: number
+  declare readonly topic: string
+  declare readonly partition: number
+  declare readonly offset: number
   readonly #of: Trace
 
   constructor(of: Trace, time: number) {

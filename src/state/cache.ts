@@ -10,14 +10,17 @@ import { Span } from './span.ts'
  * The cache has room for it beside the key that it last found, which spares the holder a lookup of its own.
  */
 export interface KeyNotes {
-  noteOf(key: unknown): number
-  setNote(key: unknown, note: number): void
+  /** Where the note of a record's key is for the rest of the unit, or 0 unless state has just been at that key. */
+  placeOf(key: unknown): number
+  noteAt(place: number): number
+  setNote(place: number, note: number): void
 }
 
 /** A write of the running unit. The value that it replaced ends at `savedEnd` of the saved bytes. */
 interface Write {
   store: number
   key: string
+  prefix: string
   savedEnd: number
 }
 
@@ -34,7 +37,10 @@ export class Cache implements KeyNotes {
   // A read is mostly followed by a write of the same key, which then needs no second lookup.
   #lastStore = 0
   #lastKey = ''
+  #lastPrefix = ''
   #lastAt = 0
+  #alias: object | undefined
+  #aliasAt = 0
   readonly #writes: Write[] = []
   readonly #saved = new ByteWriter(256)
 
@@ -61,25 +67,37 @@ export class Cache implements KeyNotes {
     return index
   }
 
-  /** Empty where the key has no value. Valid until the next call. */
-  get(store: number, key: string): Span {
-    const at = this.#locate(store, key)
+  /** The key is `prefix + key`, which is never joined. Empty where it has no value. Valid until the next call. */
+  get(store: number, key: string, prefix = ''): Span {
+    const at = this.#locate(store, key, prefix)
     return this.#young.valueAt(at)
   }
 
-  put(store: number, key: string, value: Span): void {
-    const before = this.get(store, key)
+  put(store: number, key: string, value: Span, prefix = ''): void {
+    const before = this.get(store, key, prefix)
     this.#saved.append(before)
-    this.#writes.push({ store, key, savedEnd: this.#saved.length })
+    this.#writes.push({ store, key, prefix, savedEnd: this.#saved.length })
     this.#replaceLast(before, value)
   }
 
-  noteOf(key: unknown): number {
-    return this.#isLast(key) ? this.#young.noteAt(this.#lastAt) : 0
+  /** Says that a record's key, which is a new object, stands for the key that was last written. */
+  alias(key: object): void {
+    this.#alias = key
+    this.#aliasAt = this.#lastAt
   }
 
-  setNote(key: unknown, note: number): void {
-    if (this.#isLast(key)) this.#young.setNote(this.#lastAt, note)
+  placeOf(key: unknown): number {
+    if (this.#lastStore === 0) return 0
+    if (typeof key === 'string') return key === this.#lastKey ? this.#lastAt : 0
+    return key === this.#alias ? this.#aliasAt : 0
+  }
+
+  noteAt(place: number): number {
+    return this.#young.noteAt(place)
+  }
+
+  setNote(place: number, note: number): void {
+    this.#young.setNote(place, note)
   }
 
   /** How often the running unit has written. */
@@ -97,7 +115,7 @@ export class Cache implements KeyNotes {
   undo(): void {
     for (let write = this.#writes.pop(); write !== undefined; write = this.#writes.pop()) {
       const before = new Span().within(this.#saved, this.#writes.at(-1)?.savedEnd ?? 0, write.savedEnd)
-      this.#replaceLast(this.get(write.store, write.key), before)
+      this.#replaceLast(this.get(write.store, write.key, write.prefix), before)
     }
     this.#saved.length = 0
   }
@@ -126,8 +144,10 @@ export class Cache implements KeyNotes {
   }
 
   #replaceLast(before: Span, value: Span): void {
-    if (before.length === 0 && value.length > 0) this.#indexes.get(this.#lastStore)?.add(this.#lastKey)
-    if (before.length > 0 && value.length === 0) this.#indexes.get(this.#lastStore)?.delete(this.#lastKey)
+    if (before.length === 0 && value.length > 0)
+      this.#indexes.get(this.#lastStore)?.add(this.#lastPrefix + this.#lastKey)
+    if (before.length > 0 && value.length === 0)
+      this.#indexes.get(this.#lastStore)?.delete(this.#lastPrefix + this.#lastKey)
     this.#lastAt = this.#young.set(this.#lastAt, value)
   }
 
@@ -139,17 +159,15 @@ export class Cache implements KeyNotes {
     return at !== 0 && table.valueAt(at).length === 0
   }
 
-  #isLast(key: unknown): boolean {
-    return this.#lastStore !== 0 && key === this.#lastKey
-  }
-
   /** The position of the key in the young generation, into which it is brought if need be. */
-  #locate(store: number, text: string): number {
-    if (store === this.#lastStore && text === this.#lastKey) return this.#lastAt
-    const key = keyBytes(store, text)
+  #locate(store: number, text: string, prefix: string): number {
+    if (store === this.#lastStore && text === this.#lastKey && prefix === this.#lastPrefix)
+      return this.#lastAt
+    const key = keyBytes(store, text, prefix)
     this.#lastAt = this.#young.find(key) || this.#young.add(key, this.#fetch(key))
     this.#lastStore = store
     this.#lastKey = text
+    this.#lastPrefix = prefix
     return this.#lastAt
   }
 

@@ -82,6 +82,11 @@ export class EntryTable {
     return this.#value.within(arena, start, start + arena.view.getInt32(at + 4, true))
   }
 
+  /** Also for a position that the entry has moved away from. Valid until the next call. */
+  keyAt(at: number): Span {
+    return this.#entry.read(this.#arena, at).key
+  }
+
   /** Changes an entry's value, and gives the position that it has now. */
   set(position: number, value: Span): number {
     const arena = this.#arena

@@ -59,15 +59,20 @@ function sortableInteger(value: bigint): string {
 const encoded = new Span(Buffer.allocUnsafeSlow(1024))
 
 /**
- * A store's id and then the text as CESU-8, valid until the next call. Unlike UTF-8, that sorts as
+ * A store's id and then the prefix and the text as CESU-8, valid until the next call. Unlike UTF-8, that sorts as
  * JavaScript strings do, and keeps a lone surrogate.
  */
-export function keyBytes(store: number, text: string): Span {
-  if (encoded.bytes.length < 2 + 3 * text.length)
-    encoded.set(Buffer.allocUnsafeSlow(2 + 3 * text.length), 0, 0)
-  const { bytes } = encoded
+export function keyBytes(store: number, text: string, prefix = ''): Span {
+  const most = 2 + 3 * (prefix.length + text.length)
+  if (encoded.bytes.length < most) encoded.set(Buffer.allocUnsafeSlow(most), 0, 0)
   encoded.view.setUint16(0, store)
-  let at = 2
+  encoded.end = writeText(text, prefix === '' ? 2 : writeText(prefix, 2))
+  return encoded
+}
+
+function writeText(text: string, start: number): number {
+  const { bytes } = encoded
+  let at = start
   for (let i = 0; i < text.length; i++) {
     const unit = text.charCodeAt(i)
     if (unit < 0x80) {
@@ -82,8 +87,7 @@ export function keyBytes(store: number, text: string): Span {
     }
     bytes[at++] = 0x80 | (unit & 0x3f)
   }
-  encoded.end = at
-  return encoded
+  return at
 }
 
 /** What comes before every key of a store, and after every key of the one before. */

@@ -36,9 +36,12 @@ export class Store {
     this.#index = isOrdered ? cache.order(id) : undefined
   }
 
-  /** `null` where the key has no value. A value of an earlier version is upgraded each time, until it is put. */
-  get(key: string): unknown {
-    const bytes = this.#cache.get(this.#id, key)
+  /**
+   * `null` where the key has no value. A value of an earlier version is upgraded each time, until it is put.
+   * Here and in `put`, a `prefix` stands before the key. That saves joining the two, a tenth of a windowed record.
+   */
+  get(key: string, prefix = ''): unknown {
+    const bytes = this.#cache.get(this.#id, key, prefix)
     this.lastTime = timeOf(bytes)
     const value = this.#codec.decode(bytes)
     const versioning = this.#versioning
@@ -61,13 +64,19 @@ export class Store {
   }
 
   /** `null` deletes, with a time too. `undefined` is kept like a value, and is never migrated. */
-  put(key: string, value: unknown, time?: number): void {
+  put(key: string, value: unknown, time?: number, prefix = ''): void {
     const codec = this.#codec
     this.#cache.put(
       this.#id,
       key,
       time === undefined ? codec.encode(value) : codec.encodeWithTime(value, time),
+      prefix,
     )
+  }
+
+  /** Says that a record's key, which is a new object, stands for the key that was last put. */
+  alias(key: object): void {
+    this.#cache.alias(key)
   }
 
   firstKey(from: string, to: string | undefined): string | undefined {

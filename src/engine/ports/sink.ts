@@ -46,9 +46,16 @@ export interface RowBuffer {
    * Checks a row and adds it to the running unit. `null` columns delete. Throws `Trouble` where the table is
    * at fault, and any other error where the row is. `key` is the key column's value if the step's key is a
    * string, and otherwise the key columns. For a custom sink, `columns` is a `SinkRecord`. A traced row has a `rerun`,
-   * which goes into its dead letter if it is rejected.
+   * which goes into its dead letter if it is rejected. `recordKey` is given if the row's key follows from that alone.
    */
-  stage(step: SinkStep, key: unknown, columns: Columns | null, guards?: Guards, rerun?: Buffer): void
+  stage(
+    step: SinkStep,
+    key: unknown,
+    columns: Columns | null,
+    guards?: Guards,
+    rerun?: Buffer,
+    recordKey?: unknown,
+  ): void
   /**
    * Keeps the running unit's rows, merging those of one key. Rows with an origin are not merged, so that any
    * can be blamed and any fallen back on. Within a batch, all units have an origin or none has.

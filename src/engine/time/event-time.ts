@@ -9,14 +9,15 @@ export const FOREVER: number = Number.MAX_SAFE_INTEGER
 
 /** What a task's inputs say of event time: its sources by their records, and its repartitions by their marks. */
 export class EventTime {
+  // A field that starts as a double is changed in place. One that starts undefined costs an allocation each time.
   /** The highest time of a record from its sources. */
-  own: number
+  own: number = BEFORE_TIME
   /** When that record, or a later one, was taken. */
-  ownAt: number
+  ownAt: number = BEFORE_TIME
   /** The wall-clock time up to which its sources are known to have nothing more, if they are idle. */
   quietUntil: number = BEFORE_TIME
   /** Everything that was due before this has fired. It never goes back. */
-  reached: number
+  reached: number = BEFORE_TIME
   /** The same for the steps behind a backlog, and for the tasks downstream. Unfinished work keeps it back. */
   held: number
   /** By topic. */

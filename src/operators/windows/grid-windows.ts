@@ -9,6 +9,9 @@ import { Horizon } from './horizon.ts'
 import type { Final, Results } from './results.ts'
 import { Sweep } from './sweep.ts'
 
+/** A power of two. */
+const RECENT_WINDOWS = 16
+
 /** Tumbling, hopping and calendar windows. The store is in order of their ends, so it is its own list of timers. */
 export function gridWindows(node: WindowStep, grid: Grid, context: Context, results: Results): Forward {
   const store = context.store(node.name)
@@ -24,6 +27,14 @@ export function gridWindows(node: WindowStep, grid: Grid, context: Context, resu
     },
     fire: results.final,
   })
+  // Any other step could change the key's object on its way, and the sink would take it for the old one.
+  const onlyUpserts = node.next.every(({ kind }) => kind === 'upsert')
+  const recent = Array.from({ length: RECENT_WINDOWS }, () => ({ window: Number.NaN, prefix: '' }))
+  const prefixOf = (window: number): string => {
+    const slot = recent[window & (RECENT_WINDOWS - 1)]!
+    if (slot.window !== window) Object.assign(slot, { window, prefix: timePart(grid.endOf(window)) })
+    return slot.prefix
+  }
 
   return (value, key, meta) => {
     const id = keyText(key)
@@ -40,13 +51,15 @@ export function gridWindows(node: WindowStep, grid: Grid, context: Context, resu
     }
     for (; window <= last; window++) {
       const end = grid.endOf(window)
-      const entry = timePart(end) + id
-      const before = store.get(entry)
+      const prefix = prefixOf(window)
+      const before = store.get(id, prefix)
       const time = Math.max(store.lastTime, meta.time)
       const total = fold(before, value, key, meta)
-      store.put(entry, total, time)
+      store.put(id, total, time, prefix)
       sweep.expect(end)
-      results.update(total, key, grid.startOf(window), end, time, meta)
+      const windowed = { key, start: grid.startOf(window), end }
+      if (onlyUpserts) store.alias(windowed)
+      results.update(total, windowed, time, meta)
     }
   }
 }

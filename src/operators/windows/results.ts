@@ -28,9 +28,9 @@ export class Results {
     this.#late = late.length > 0 ? chain(late) : undefined
   }
 
-  update(total: unknown, key: unknown, start: number, end: number, time: number, meta: Trace): void {
+  update(total: unknown, window: Windowed<unknown>, time: number, meta: Trace): void {
     if (this.#updates === undefined) return
-    this.#updates(total, { key, start, end }, retimed(meta, time))
+    this.#updates(total, window, retimed(meta, time))
     this.#context.step = this.step
   }
 

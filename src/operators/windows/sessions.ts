@@ -57,9 +57,10 @@ export function sessions(node: WindowStep, gapMs: number, context: Context, resu
     if (start !== first?.start) closing.opened(entry, end)
 
     if (start !== end) {
-      if (previous !== undefined) results.update(null, key, previous.start, previous.end, previous.end, meta)
-      if (last !== undefined) results.update(null, key, last.start, last.end, last.end, meta)
+      if (previous !== undefined)
+        results.update(null, { key, start: previous.start, end: previous.end }, previous.end, meta)
+      if (last !== undefined) results.update(null, { key, start: last.start, end: last.end }, last.end, meta)
     }
-    results.update(total, key, start, end, end, meta)
+    results.update(total, { key, start, end }, end, meta)
   }
 }

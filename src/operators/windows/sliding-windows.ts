@@ -38,7 +38,7 @@ export function slidingWindows(
       if (!store.has(entry)) closing.opened(entry, start + sizeMs)
       // A window that its adder has emptied still marks where records are.
       store.put(entry, total ?? undefined, latest)
-      results.update(total, key, start, start + sizeMs, latest, meta)
+      results.update(total, { key, start, end: start + sizeMs }, latest, meta)
     }
 
     const [left, right] = [prefix + timePart(leftStart), prefix + timePart(time + 1)]

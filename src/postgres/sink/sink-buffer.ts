@@ -73,9 +73,11 @@ export class SinkBuffer implements RowBuffer {
 
   /** For each key, the position of its merged row. They save a fifth of the time of a record of a total. */
   readonly #notes: KeyNotes | undefined
-  /** Of the running unit's first row: its record's key, and its noted position or 0. */
-  #firstKey: unknown
-  #firstAt = 0
+  /** The one step whose rows they are about, since another may give the same record a different key. */
+  #notedStep: SinkStep | undefined
+  /** For each row of the running unit: where its note is, and the position that it gave. Either may be 0. */
+  readonly #notePlaces: number[] = []
+  readonly #knownAt: number[] = []
 
   /** `keeping` is asked once rows have been staged, and must then keep to its answer. */
   constructor(encoder: Encoder, keeping: () => Keeping, notes?: KeyNotes) {
@@ -88,15 +90,25 @@ export class SinkBuffer implements RowBuffer {
     return this.#keptBytes + this.#idBytes + this.#merged.bytes
   }
 
-  stage(step: SinkStep, key: unknown, columns: Columns | null, guards?: Guards, rerun?: Buffer): void {
-    let isKnown = false
-    if (this.#list.length === 0) {
-      this.#firstKey = step.kind === 'upsert' && typeof step.key === 'string' ? key : undefined
-      const at = this.#notes?.noteOf(this.#firstKey) ?? 0
-      isKnown = at !== 0 && this.#merged.isChanged(at)
-      this.#firstAt = isKnown ? at : 0
-    }
+  stage(
+    step: SinkStep,
+    key: unknown,
+    columns: Columns | null,
+    guards?: Guards,
+    rerun?: Buffer,
+    recordKey?: unknown,
+  ): void {
+    const notes = this.#notes
+    if (recordKey !== undefined) this.#notedStep ??= step
+    const place =
+      notes !== undefined && recordKey !== undefined && step === this.#notedStep
+        ? notes.placeOf(recordKey)
+        : 0
+    const noted = place === 0 ? 0 : notes!.noteAt(place)
+    const isKnown = noted !== 0 && this.#merged.isChanged(noted)
     this.#encoder.encode(this.#list, step, key, columns, isKnown, guards?.version)
+    this.#notePlaces[this.#staged] = place
+    this.#knownAt[this.#staged] = isKnown ? noted : 0
     if (guards?.id !== undefined) {
       this.#ids[this.#count + this.#staged] = { name: step.once!.name, id: guards.id }
       this.#idBytes += ID_BYTES + 2 * guards.id.length
@@ -113,12 +125,11 @@ export class SinkBuffer implements RowBuffer {
     if (this.#staged === 0) return
     const list = this.#list
     const keeping = origin === undefined ? this.#keeping() : 'list'
-    for (let at = this.#keptBytes; at < list.length; at = this.#row.value.end) {
+    for (let at = this.#keptBytes, i = 0; at < list.length; at = this.#row.value.end, i++) {
       const row = this.#row.read(list, at)
       if (flagsOf(row.value) & DELETES) this.#deletes++
       if (keeping !== 'merge') this.#add(row, at, keeping, origin)
-      else if (at > 0) this.#merge(row, 0)
-      else this.#note(this.#merge(row, this.#firstAt))
+      else this.#mergeNoted(row, this.#notePlaces[i]!, this.#knownAt[i]!)
     }
     this.#emitted += this.#staged
     this.#staged = 0
@@ -178,8 +189,14 @@ export class SinkBuffer implements RowBuffer {
     this.#units.push(this.#unit)
   }
 
-  #note(at: number): void {
-    if (at !== this.#firstAt) this.#notes?.setNote(this.#firstKey, at)
+  #mergeNoted(row: Entry, place: number, known: number): void {
+    const merged = this.#merged
+    // An earlier row of the unit may have moved it.
+    const at = this.#merge(
+      row,
+      known === 0 || merged.isChanged(known) ? known : merged.find(merged.keyAt(known)),
+    )
+    if (place !== 0 && at !== known) this.#notes!.setNote(place, at)
   }
 
   /** Gives the position of the key's row, which need not be looked up if it is `known`. */
