@@ -34,13 +34,14 @@ export async function calls(options: Options): Promise<void> {
     served.ms += performance.now() - start
     return { body: { score: cents } }
   })
-  await withBacklog(options, { keys, records }, async (servers) => {
+  await withBacklog(options, { keys, records }, async (servers, { ends }) => {
     await using trial = await Trial.start(servers, options, { job: JOB, pollMs: 1000 })
     const env = { SERVICE_URL: service.url, CONCURRENCY: `${CONCURRENCY}` }
     strictEqual(await startMillrace(trial, ['--until-caught-up'], 'state', env).exited, 0)
     const [written] = await query<Record<'rows' | 'sum' | 'whole' | 'steady', number>>(trial.url, WRITTEN)
     const { rows, sum, whole, steady } = written!
-    deepStrictEqual([rows, served.calls, sum], [records, records, served.sum])
+    const sent = ends.reduce((total, end) => total + end)
+    deepStrictEqual([rows, served.calls, sum], [sent, sent, served.sum])
     const ideal = (1000 * CONCURRENCY) / LATENCY_MS
     const row = (name: string, rate: number) => ({
       '': name,
