@@ -54,7 +54,7 @@ create table seen (
   if (VERSION === 'stateless') return read.insert('seen', { row: ({ n }, key) => ({ key, n }) })
 
   let events = VERSION === 'step' ? read.mapValues(({ n }): Event => ({ n })) : read
-  if (SERVICE_URL) events = events.mapAsync('echo', echo, { concurrency: 32, maxPending: 400 })
+  if (SERVICE_URL) events = events.mapAsync('echo', echo, { concurrency: 32, maxPending: 400, timeout: '5s' })
   if (VERSION === 'relay') {
     events = events
       .map(({ n }, key) => [key!.slice(-1), { n, key }])
