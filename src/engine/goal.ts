@@ -1,6 +1,7 @@
 import type { Node } from '../dsl/graph.ts'
 import { Halt } from '../error.ts'
-import { namesOf } from '../plan/stages.ts'
+import { firstOf } from '../plan/first-stages.ts'
+import { namesOf, type Stage } from '../plan/stages.ts'
 import type { TaskId } from '../plan/task-id.ts'
 import { sequenceOf } from '../state/commit-id.ts'
 import { type Deployment, measureTopic, tasksOf } from './deployment.ts'
@@ -33,7 +34,8 @@ export class Goal {
   /** The topics that the topology both writes and reads. No record passes through more than all of them. */
   readonly #inner: string[]
   readonly #feeds: FeedsGoal
-  #mustEndTime: boolean
+  /** The stages whose time has yet to be ended. */
+  #unended: Stage[]
   #roundsLeft: number
   #hasRetried = false
   /** How often this round has waited for work that earlier work began. */
@@ -56,7 +58,7 @@ export class Goal {
       stages.flatMap(({ root, plan }) => (root && host.runFeed ? tasksOf(plan) : [])),
     )
     this.#roundsLeft = this.#inner.length
-    this.#mustEndTime = endsTime
+    this.#unended = endsTime ? stages.filter(({ usesTime }) => usesTime) : []
   }
 
   /** Takes the next reading of the tasks' rows. Gives nothing while the run goes on. */
@@ -140,11 +142,15 @@ export class Goal {
   /** Returns whether that begins more rounds. */
   #endTime(): boolean {
     const { stages } = this.#deployment
-    if (!this.#mustEndTime || !stages.some(({ usesTime }) => usesTime)) return false
+    if (this.#unended.length === 0) return false
     const steps = stages.flatMap((stage) => stage.steps)
     const spanMs = steps.reduce((sum, step) => sum + ((step as Node).time?.spanMs ?? 0), 1)
-    for (const task of this.#host.loop.tasks) task.endTime(spanMs)
-    this.#mustEndTime = false
+    // What the end of time sets free upstream must reach a source before that ends too.
+    const ending = firstOf(this.#unended, stages)
+    for (const task of this.#host.loop.tasks) {
+      if (ending.some(({ name }) => name === task.stage.name)) task.endTime(spanMs)
+    }
+    this.#unended = this.#unended.filter((stage) => !ending.includes(stage))
     this.#roundsLeft = this.#inner.length
     this.#read = this.#worked = undefined
     return true

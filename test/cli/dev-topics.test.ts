@@ -38,3 +38,18 @@ test('--output refuses a topic that is not written', async () => {
   expect(code).toBe(1)
   expect(stderr).toContain('must be a topic that the topology writes: shop-orders, days')
 })
+
+test('time runs out for the readers of a topic only after it has for its writers', async () => {
+  const cwd = project({
+    'app.ts': `import { tumbling } from 'millrace'\n${moduleOf(`
+      const sums = (stream, name, size) => stream.groupByKey().windowedBy(tumbling(size))
+        .reduce(name, (sum, n) => sum + n).finals().toStream().selectKey((_, { key }) => key)
+      const orders = t.stream('orders', { value: json(), time: ({ at }) => at }).mapValues(() => 1)
+      sums(orders, 'by-minute', '1m').to('minutes', { value: json() })
+      sums(t.stream('minutes', { value: json() }), 'by-hour', '1h').to('hours', { value: json() })`)}`,
+    'orders.jsonl': [0, 1_200_000, 1_200_001].map((at) => `{"shop":"s","at":${at}}\n`).join(''),
+  })
+  const flags = ['--input', 'orders=orders.jsonl', '--key', 'shop', '--output', 'hours']
+  const { stdout } = await millrace(['dev', 'app.ts', ...flags], { cwd })
+  expect(stdout.trimEnd().split('\n').map(JSON.parse)).toMatchObject([{ key: 's', value: 3 }])
+})
