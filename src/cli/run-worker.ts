@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Worker as Thread } from 'node:worker_threads'
 import type { Topology } from '../dsl/graph.ts'
+import { Meter } from '../engine/figures/meter.ts'
 import type { Logger } from '../engine/ports/logger.ts'
 import type { EngineSettings } from '../engine/settings.ts'
 import { systemClock } from '../engine/system-clock.ts'
@@ -11,7 +12,10 @@ import { KafkaThread } from '../kafka/thread/kafka-thread.ts'
 import { Outbox } from '../outbox/outbox.ts'
 import { PostgresLedger } from '../postgres/ledger/ledger.ts'
 import { PostgresOutbox } from '../postgres/ledger/outbox.ts'
+import { PostgresReports } from '../postgres/ledger/reports.ts'
 import { Pool, type PostgresSettings } from '../postgres/pool.ts'
+import { identityOf } from '../report/identity.ts'
+import { Reporter } from '../report/reporter.ts'
 import { SpooledLog } from '../spool/spooled-log.ts'
 import { Slot } from '../state/lmdb/slot.ts'
 import type { RunOptions } from './commands/run.ts'
@@ -47,8 +51,10 @@ export async function runWorker(
   }
   const kafka = new KafkaThread(membership, logger, kafkaThread)
   const ledger = new PostgresLedger(topology.id, database, commits)
+  let reporter: Reporter | undefined
   try {
     const clock = systemClock
+    const meter = new Meter()
     const pathOf = (name: string): string => slot.pathOf(name)
     const spool = await SpooledLog.open(kafka.log, {
       pathOf,
@@ -57,6 +63,7 @@ export async function runWorker(
       key,
       clock,
       logger,
+      meter,
     })
     const store = new PostgresOutbox(topology.id, database)
     const outlet = new Outbox({ store, log: kafka.output, clock, limitBytes: options.outboxLimit })
@@ -70,11 +77,23 @@ export async function runWorker(
       runFeed,
       clock,
       logger,
+      meter,
     }
     const worker = new Worker(topology, edges, settings)
+    reporter = new Reporter({
+      ...edges,
+      log: kafka.log,
+      outbox: outlet,
+      identity: identityOf(slot, null),
+      figures: () => worker.figures(),
+      retentionMs: async (topic) => (await outlet.destination(topic)).limits.retentionMs ?? Infinity,
+      store: new PostgresReports(topology.id, database),
+    })
+    reporter.start()
     onStopSignal(() => worker.stop())
     await worker.run().finally(() => spool.close())
   } finally {
+    if (reporter) await Promise.race([reporter.stop(), sleep(CLOSE_MS, undefined, { ref: false })])
     const closed = Promise.allSettled([kafka, commits, database].map((edge) => edge.close()))
     await slot.close()
     await Promise.race([closed, sleep(CLOSE_MS)])

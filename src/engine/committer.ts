@@ -1,6 +1,14 @@
 import { MillraceError, Unreachable } from '../error.ts'
 import type { PressureSettings } from '../pressure/settings.ts'
-import { type Batch, type DeadLetter, Fenced, Flood, type Ledger, RowsCondemned } from './ports/ledger.ts'
+import type { Edges } from './edges.ts'
+import {
+  type Batch,
+  type CommitTerms,
+  type DeadLetter,
+  Fenced,
+  Flood,
+  RowsCondemned,
+} from './ports/ledger.ts'
 import type { Task } from './task.ts'
 
 /** How often a commit that lost a deadlock is sent again before its tasks start over. */
@@ -18,6 +26,8 @@ export interface Sealed {
 /** Hears of each batch that the ledger has confirmed, with all of its dead letters. */
 export type Confirmed = (batch: Batch, deadLetters: DeadLetter[]) => void
 
+type CommitEdges = Pick<Edges, 'ledger' | 'clock' | 'meter'>
+
 interface Manner {
   isApart: boolean
   isHurried: boolean
@@ -29,12 +39,12 @@ export function isLockTimeout(error: unknown): boolean {
 
 /** Commits sealed batches. Each task is then either confirmed or ended. */
 export class Committer {
-  readonly #ledger: Ledger
+  readonly #edges: CommitEdges
   readonly #settings: PressureSettings
   readonly #confirmed: Confirmed
 
-  constructor(ledger: Ledger, settings: PressureSettings, confirmed: Confirmed) {
-    this.#ledger = ledger
+  constructor(edges: CommitEdges, settings: PressureSettings, confirmed: Confirmed) {
+    this.#edges = edges
     this.#settings = settings
     this.#confirmed = confirmed
   }
@@ -90,12 +100,32 @@ export class Committer {
       vet,
     }
     const batches = group.map(({ batch }) => batch)
-    const rejected = await this.#ledger.commit(batches, terms)
+    const rejected = await this.#timed(batches, terms)
     for (const { task, batch } of group) {
       const deadLetters = deadLettersOf({ task, batch }, rejected)
       task.confirm(batch, deadLetters)
+      this.#edges.meter?.confirmed(task, batch, deadLetters, this.#edges.clock.now())
       this.#confirmed(batch, deadLetters)
     }
+  }
+
+  #timed(batches: Batch[], terms: CommitTerms): Promise<DeadLetter[]> {
+    const { ledger, clock, meter } = this.#edges
+    if (meter === undefined) return ledger.commit(batches, terms)
+    const start = clock.now()
+    const records = batches.reduce((sum, batch) => sum + batch.records, 0)
+    return ledger.commit(batches, { ...terms, accounted: (accounts) => meter.accounted(accounts) }).then(
+      (rejected) => {
+        meter.committed(records, clock.now() - start)
+        return rejected
+      },
+      (error) => {
+        meter.countError('commitFailures', error)
+        if (isLockTimeout(error)) meter.count('timeouts', 'lock')
+        else if (clock.now() - start >= terms.statementMs) meter.count('timeouts', 'statement')
+        throw error
+      },
+    )
   }
 }
 

@@ -1,4 +1,5 @@
 import type { Disks } from '../state/disk.ts'
+import type { Meter } from './figures/meter.ts'
 import type { Clock } from './ports/clock.ts'
 import type { RunFeed } from './ports/feed.ts'
 import type { Group } from './ports/group.ts'
@@ -19,6 +20,8 @@ export interface Edges {
   spool?: Spool | undefined
   /** Without it, feeds read nothing. */
   runFeed?: RunFeed
+  /** Without one, nothing is counted. */
+  meter?: Meter | undefined
   clock: Clock
   logger: Logger
 }

@@ -140,6 +140,7 @@ export class Governor {
       isWaitingForSink: reading.pendingShare >= 0.5,
     })
     const { state, cause, bottleneck } = this.condition
+    this.#host.meter?.looked(this.condition, now)
     if (state === from) return
     const sink = {
       utilisation: Number(reading.utilisation.toFixed(2)),

@@ -2,6 +2,8 @@ import type { Lossy } from '../dsl/graph.ts'
 import type { Halt } from '../error.ts'
 import { type Gap, InputQueue, type QueueLimits } from '../pressure/input-queue.ts'
 import type { QueueBudget } from '../pressure/queue-budget.ts'
+import type { Meter } from './figures/meter.ts'
+import { Uncommitted } from './figures/uncommitted.ts'
 import type { Clock } from './ports/clock.ts'
 import type { Inbox, InputBatch, Log, ReadRequest, RecordCursor, Subscription } from './ports/log.ts'
 
@@ -12,6 +14,7 @@ const BREAK_BYTES = 1024 * 1024
 export interface InputHost {
   log: Log
   clock: Clock
+  meter?: Meter | undefined
   budget: QueueBudget
   settings: QueueLimits
   /** Tells the worker's loop that there is work. */
@@ -27,6 +30,8 @@ export class Input implements Inbox {
   /** Whether `next` last found nothing fetched. */
   isDry = true
   readonly queue: InputQueue
+  readonly uncommitted = new Uncommitted()
+  readonly #topic: string
   readonly #host: InputHost
   readonly #lossy: Lossy | undefined
   readonly #subscription: Subscription
@@ -44,6 +49,7 @@ export class Input implements Inbox {
 
   constructor(request: ReadRequest, lossy: Lossy | undefined, host: InputHost) {
     this.offset = this.#fetched = this.#end = request.offset
+    this.#topic = request.topic.name
     this.#host = host
     this.#lossy = lossy
     this.queue = new InputQueue(host.budget, host.settings, () => this.#subscription.wake())
@@ -75,7 +81,8 @@ export class Input implements Inbox {
     return this.queue.hasRoom() || this.#overflows()
   }
 
-  push(batches: InputBatch[], next: number, end: number): void {
+  push(batches: InputBatch[], next: number, end: number, fetchMs?: number): void {
+    this.#host.meter?.fetched(this.#topic, batches, fetchMs)
     const { queue } = this
     const { bytes } = queue
     const overflows = this.#overflows()
@@ -93,6 +100,10 @@ export class Input implements Inbox {
   fail(halt: Halt): void {
     this.#halt = halt
     this.#host.wake()
+  }
+
+  seal(): void {
+    this.uncommitted.seal(this.#cursor?.timestamp)
   }
 
   close(): void {
@@ -122,6 +133,7 @@ export class Input implements Inbox {
       if (this.#isShedding && typeof this.#lossy === 'object') this.#sampled = cursor
       else if (cursor.next()) {
         this.#cursor = cursor
+        this.uncommitted.took(cursor.timestamp)
         return cursor
       }
     }
@@ -139,6 +151,7 @@ export class Input implements Inbox {
     this.#batch = queued?.batch
     if (queued === undefined) return undefined
     this.#hasBegun = true
+    this.#host.meter?.observe('queueMs', this.#host.clock.now() - queued.fetchedAt)
     this.#pass(queued.gap)
     const cursor = queued.batch.open(this.offset)
     this.#bytesSinceBreak += cursor.bytes.length

@@ -3,6 +3,7 @@ import { Alarm } from './alarm.ts'
 import { ApartLane } from './apart-lane.ts'
 import { isOwnTrouble } from './caution.ts'
 import { type Committer, isLockTimeout } from './committer.ts'
+import type { Meter } from './figures/meter.ts'
 import { Pacer } from './pacer.ts'
 import type { Clock } from './ports/clock.ts'
 import type { EngineSettings } from './settings.ts'
@@ -29,6 +30,7 @@ export class Loop {
   readonly #alarm: Alarm
   readonly #pacer: Pacer
   readonly #apart: ApartLane
+  readonly #meter: Meter | undefined
   #tasks: Task[] = []
   /** The tasks that share commits: all but those in the lane apart. */
   #sharing: Task[] = []
@@ -38,7 +40,14 @@ export class Loop {
   #nextCommitAt = 0
   #stopped = false
 
-  constructor(clock: Clock, settings: EngineSettings, committer: Committer, throttle: Throttle) {
+  constructor(
+    clock: Clock,
+    settings: EngineSettings,
+    committer: Committer,
+    throttle: Throttle,
+    meter?: Meter,
+  ) {
+    this.#meter = meter
     this.#clock = clock
     this.#settings = settings
     this.#committer = committer
@@ -99,6 +108,7 @@ export class Loop {
     const deadline = start + SLICE_MS
     const room = this.#room(start)
     let worked = false
+    let servedAt = start
     let firstServed: number | undefined
     for (let i = 0; i < tasks.length; i++) {
       const task = tasks[this.#turn % tasks.length]!
@@ -107,6 +117,10 @@ export class Loop {
       const hadWork = this.#pacer.step(task, deadline, room)
       const now = hadWork ? this.#clock.now() : start
       worked ||= hadWork
+      if (hadWork) {
+        this.#meter?.worked(task, task.batchRecords - records, now - servedAt)
+        servedAt = now
+      }
       room.bytes -= task.batchBytes + task.cacheBytes - bytes
       room.records -= task.batchRecords - records
       if (task.batchRecords > records) firstServed ??= this.#turn

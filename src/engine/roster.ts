@@ -57,6 +57,10 @@ export class Roster {
     return this.stages.length > 0
   }
 
+  get budget(): QueueBudget {
+    return this.#host.budget
+  }
+
   get isEmpty(): boolean {
     return this.tenures.size === 0
   }

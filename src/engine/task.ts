@@ -178,6 +178,11 @@ export class Task {
     return this.#state.cache.bytes
   }
 
+  /** How many units it has run and not committed. */
+  get inFlight(): number {
+    return this.#batch.records + this.#stretch.records
+  }
+
   get hasEnded(): boolean {
     return this.#hasEnded
   }
@@ -316,6 +321,10 @@ export class Task {
     this.quiet.end(passedMs)
     this.#owesSchedule = true
     this.#host.wake()
+  }
+
+  takeCacheCounts(): { hits: number; misses: number } {
+    return this.#state.cache.takeCounts()
   }
 
   /** Frees cache. Only straight after `seal`, or while the task has not moved and has no batch in flight. */

@@ -49,6 +49,8 @@ export class Tenure {
   trouble: unknown
   /** How often in a row it has failed. */
   failures = 0
+  /** The share of its restore that is done. */
+  restored = 0
   readonly #id: TaskId
   readonly #partition: number
   readonly #caution: Caution
@@ -61,6 +63,7 @@ export class Tenure {
   /** The ids that the task's row may have if the task is still this worker's. */
   #own: CommitId[] = []
   #task: Task | undefined
+  #lastRow: TaskRow | undefined
   /** It keeps the task halted until an operator lets it through. */
   #flood: Flood | undefined
 
@@ -79,6 +82,19 @@ export class Tenure {
 
   get isRunning(): boolean {
     return this.#task !== undefined
+  }
+
+  get task(): Task | undefined {
+    return this.#task
+  }
+
+  get stage(): PlannedStage {
+    return this.#host.stage(this.#id)
+  }
+
+  /** The task's row as this worker last knew it. */
+  get lastRow(): TaskRow | undefined {
+    return this.#task?.confirmed ?? this.#lastRow
   }
 
   get isClaimed(): boolean {
@@ -217,6 +233,7 @@ export class Tenure {
     host.mirror.note(row)
     const cause = await host.loop.serve(task)
     this.#task = undefined
+    this.#lastRow = task.confirmed
     this.#own = task.ownCommits
     if (cause instanceof Flood) this.#flood = cause
     else throw cause
@@ -247,10 +264,12 @@ export class Tenure {
     return this.#calls.wait(this.#host.ledger.row(this.#id))
   }
 
-  #restore(row: TaskRow): Promise<boolean> {
+  async #restore(row: TaskRow): Promise<boolean> {
     const { ledger, clock, logger } = this.#host
     let loggedAt = clock.now()
+    this.#lastRow = row
     const progress = async (share: number): Promise<void> => {
+      this.restored = share
       await clock.yield()
       if (!this.#isWanted()) throw STOPPED
       if (clock.now() - loggedAt < PROGRESS_MS) return
@@ -261,11 +280,14 @@ export class Tenure {
       changes: (...range) => this.#calls.wait(ledger.changes(...range)),
       chunks: (...range) => this.#calls.wait(ledger.chunks(...range)),
     }
-    return restore(row, { replica: this.#replica, ledger: reads, progress })
+    const isRestored = await restore(row, { replica: this.#replica, ledger: reads, progress })
+    if (isRestored) this.restored = 1
+    return isRestored
   }
 
   async #backOff(error: unknown): Promise<void> {
-    const { retries, clock } = this.#host
+    const { retries, clock, meter } = this.#host
+    if (!(error instanceof Fenced)) meter?.count('retries', this.stage.name)
     if (error instanceof RowsCondemned || (this.failures++ === 0 && isRoutine(error))) return
     if (!(error instanceof Fenced)) {
       this.trouble = error

@@ -10,6 +10,7 @@ import { Alarm } from './alarm.ts'
 import { Committer } from './committer.ts'
 import { type Deployment, deploy } from './deployment.ts'
 import type { Edges } from './edges.ts'
+import { type Figures, gatherFigures } from './figures/figures.ts'
 import { Goal } from './goal.ts'
 import { Governor } from './governor.ts'
 import { Loop } from './loop.ts'
@@ -42,13 +43,14 @@ export class Worker {
   readonly #upkeep: Upkeep
   readonly #spooling: Spooling | undefined
   readonly #spoolUpkeep: SpoolUpkeep | undefined
+  readonly #throttle: Throttle
   readonly #retry: Alarm
   readonly #ending = Promise.withResolvers<Ending>()
   #isEnding = false
   #failure: unknown
 
   constructor(topology: Topology, edges: Edges, settings: EngineSettings) {
-    const { clock, ledger, logger } = edges
+    const { clock, logger, meter } = edges
     this.#topology = topology
     this.#edges = edges
     this.#settings = settings
@@ -59,15 +61,16 @@ export class Worker {
     const spooling = edges.spool && new Spooling(edges.spool, edges)
     this.#spooling = spooling
     const throttle = new Throttle(settings)
+    this.#throttle = throttle
     const retries = new Retries(settings)
-    const committer = new Committer(ledger, settings, (batch, deadLetters) => {
+    const committer = new Committer(edges, settings, (batch, deadLetters) => {
       this.#roster.tenures.get(batch.row.task)?.confirmed()
       this.#governor.wrote()
       this.#mirror.note(batch.row)
       spooling?.confirm(batch.row)
       this.#progress.add(batch, deadLetters)
     })
-    const loop = new Loop(clock, settings, committer, throttle)
+    const loop = new Loop(clock, settings, committer, throttle, meter)
     this.#loop = loop
     const trouble = (error: unknown): void => this.#notices.trouble(error)
     this.#pools = new Pools({ clock, retries, trouble })
@@ -75,6 +78,7 @@ export class Worker {
     this.#roster = new Roster(parts, {
       crashed: (error) => this.#end('finished', error),
       trouble: (error, task) => {
+        meter?.countError('errors', error)
         if (settings.failFast) this.#end('finished', error)
         else this.#notices.trouble(error, { task })
         this.#governor.failed(error)
@@ -104,6 +108,14 @@ export class Worker {
   /** How each `mapAsync` stands. */
   get calls(): CallFigures[] {
     return this.#pools.figures
+  }
+
+  /** How it stands now, as plain data. */
+  figures(): Figures {
+    const { meter, clock } = this.#edges
+    const { condition, calls } = this
+    const parts = { roster: this.#roster, throttle: this.#throttle, meter }
+    return gatherFigures({ ...parts, condition, calls, isEnding: this.#isEnding, now: clock.now() })
   }
 
   /** How many promises of user code its tasks wait for. */

@@ -34,6 +34,11 @@ export class Outbox implements Outlet {
     }
   }
 
+  /** What waits to be published. */
+  get bytes(): number {
+    return this.#publishers.values().reduce((sum, { bytes }) => sum + bytes, 0)
+  }
+
   destination(topic: string): Promise<Destination> {
     return this.#host.log.destination(topic)
   }

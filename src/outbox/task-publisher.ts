@@ -65,6 +65,10 @@ export class TaskPublisher implements Publisher {
     void this.#run()
   }
 
+  get bytes(): number {
+    return this.#backlog.bytes
+  }
+
   confirmed(commit: CommitId, output: Output): void {
     this.#confirmed = sequenceOf(commit)
     this.#backlog.add(commit, output)

@@ -22,6 +22,14 @@ export class Pool implements Database {
     this.#free = pLimit(connections)
   }
 
+  /** How many are open. */
+  get connections(): number {
+    return this.#open
+      .values()
+      .filter(({ broken }) => !broken)
+      .toArray().length
+  }
+
   query<Row>(text: string, parameters?: Parameter[]): Promise<SqlResult<Row>> {
     return this.#use((connection) => connection.query<Row>(text, parameters))
   }

@@ -12,6 +12,7 @@ const TIME_RATIO = 1.2
 /** How many records a commit may have. It starts at the maximum, so a sound sink never sees it. */
 export class BatchSize {
   records: number
+  reductions = 0
   readonly #limits: Limits
   #lastSlow: Commit | undefined
   /** Where each commit is slow whatever its size, smaller ones would only get less done. */
@@ -47,6 +48,8 @@ export class BatchSize {
   }
 
   #set(records: number): void {
+    const before = this.records
     this.records = Math.min(this.#limits.maxBatch, Math.max(this.#limits.minBatch, Math.floor(records)))
+    if (this.records < before) this.reductions++
   }
 }

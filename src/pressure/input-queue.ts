@@ -24,6 +24,16 @@ export interface Queued {
   fetchedAt: number
 }
 
+export interface QueueFigures {
+  isLevel: boolean
+  /** Whether any limit keeps it from fetching. */
+  isPaused: boolean
+  queuedRecords: number
+  queuedBytes: number
+  /** When its oldest record was fetched. */
+  queuedAt: number | undefined
+}
+
 /** One partition's fetched batches. The limits stop the next fetch: what has been fetched is always taken. */
 export class InputQueue {
   /** Whether its task is slow through no lack of input. */
@@ -58,9 +68,20 @@ export class InputQueue {
     return this.#isAboveMark || this.#isOverdue
   }
 
+  get figures(): QueueFigures {
+    return {
+      isLevel: this.isLevel,
+      isPaused: this.isPaused || this.#wasRefused,
+      queuedRecords: this.#records,
+      queuedBytes: this.bytes,
+      queuedAt: (this.#reading ?? this.#waiting[this.#head])?.fetchedAt,
+    }
+  }
+
   hasRoom(): boolean {
     const hasRoom =
       this.#isAwaited || (!this.isPaused && this.#budget.hasRoom(this.#traffic(), this.#wakeIfRoom))
+    if (!hasRoom && !this.#wasRefused) this.#budget.refusals++
     if (!hasRoom) this.#wasRefused = true
     return hasRoom
   }

@@ -16,7 +16,9 @@ const LIVE_BYTES = 8 * 1024 * 1024
  */
 export class QueueBudget {
   used = 0
-  readonly #limit: number
+  /** How often a queue has begun to refuse input, for its own limits or for this. */
+  refusals = 0
+  readonly limit: number
   readonly #mark: number
   #held = 0
   readonly #refused = {
@@ -26,7 +28,7 @@ export class QueueBudget {
   }
 
   constructor(limit: number, pauseShare: number) {
-    this.#limit = limit
+    this.limit = limit
     this.#mark = limit * pauseShare
   }
 
@@ -53,8 +55,8 @@ export class QueueBudget {
   }
 
   #admits(traffic: Traffic): boolean {
-    if (traffic === 'live') return this.used < this.#limit + LIVE_BYTES
+    if (traffic === 'live') return this.used < this.limit + LIVE_BYTES
     const own = traffic === 'held' ? this.#held : this.used - this.#held
-    return this.used < this.#mark || own < (this.#limit - this.#mark) / 2
+    return this.used < this.#mark || own < (this.limit - this.#mark) / 2
   }
 }

@@ -6,6 +6,13 @@ import { type Load, SinkGauge, type SinkReading, type Strain } from './sink-gaug
 const REST_SHARE = 0.25
 const MAX_REST_MS = 1000
 
+export interface SinkFigures {
+  utilisation: number
+  batchLimit: number
+  reductions: number
+  throttles: number
+}
+
 /** Turns what the sink reports into the size of the next commit, and the time at which it may start. */
 export class Throttle {
   /** No commit starts before this. */
@@ -16,6 +23,7 @@ export class Throttle {
   readonly #gauge: SinkGauge
   readonly #size: BatchSize
   #records = 0
+  #throttles = 0
   #strainedAt = 0
   #recoveredAt = -Infinity
 
@@ -30,6 +38,15 @@ export class Throttle {
     if (!this.isRamping(now)) return this.#size.records
     const { minBatch, maxBatch } = this.#settings
     return Math.min(this.#size.records, Math.floor(minBatch * (maxBatch / minBatch) ** this.#ramp(now)))
+  }
+
+  figures(now: number): SinkFigures {
+    return {
+      utilisation: this.#gauge.read(now).utilisation,
+      batchLimit: this.batchRecords(now),
+      reductions: this.#size.reductions,
+      throttles: this.#throttles,
+    }
   }
 
   isRamping(now: number): boolean {
@@ -57,6 +74,7 @@ export class Throttle {
   }
 
   throttled(now: number): void {
+    this.#throttles++
     this.#gauge.throttled(now)
   }
 

@@ -1,6 +1,7 @@
 import { mkdir, rm, statfs, truncate } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import pLimit from 'p-limit'
+import type { Meter } from '../engine/figures/meter.ts'
 import type { Position } from '../engine/ports/ledger.ts'
 import type { Logger } from '../engine/ports/logger.ts'
 import type { RecordBatch } from '../kafka/record-batch/read.ts'
@@ -25,6 +26,7 @@ export interface Storage {
   budget: DiskBudget
   key: SpoolKey | undefined
   logger: Logger
+  meter?: Meter | undefined
 }
 
 /** One partition's segments and ack pointer. */
@@ -207,6 +209,7 @@ export class PartitionSpool {
   #warn(problems: string[]): void {
     for (const problem of problems) {
       const message = `the spool is damaged, and what it lacks will be read from Kafka: ${problem}`
+      this.#storage.meter?.count('spoolErrors', 'SPOOL_DAMAGED')
       this.#storage.logger.warn({ ...this.name, code: 'SPOOL_DAMAGED' }, message)
     }
   }

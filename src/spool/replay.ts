@@ -7,6 +7,7 @@ import type { Run } from './runs.ts'
 
 /** What a replay gets from its worker's spool. */
 export interface ReplayHost {
+  served: (run: Run) => void
   log: Log
   reads: LimitFunction
   warn: (code: string, message: string) => void
@@ -72,6 +73,7 @@ export class Replay implements Subscription {
     })
     if (this.#isClosed) return false
     if (batches) {
+      this.#host.served(run)
       const unread = batches.filter(({ nextOffset }) => nextOffset > this.#offset)
       this.#push(unread, run.next, Math.max(this.#end, this.#spool.runs.end(run)))
     } else {
@@ -97,8 +99,8 @@ export class Replay implements Subscription {
       { ...this.#request, offset: this.#offset },
       {
         hasRoom: () => this.#inbox.hasRoom(),
-        push: (batches, next, end) => {
-          this.#push(batches, next, end)
+        push: (batches, next, end, fetchMs) => {
+          this.#push(batches, next, end, fetchMs)
           if (next < end && this.#nextRun()) this.#leaveLog()
         },
         fail: (halt) => (this.#nextRun() ? this.#leaveLog() : void this.#fail(halt)),
@@ -112,10 +114,10 @@ export class Replay implements Subscription {
     this.wake()
   }
 
-  #push(batches: InputBatch[], next: number, end: number): void {
+  #push(batches: InputBatch[], next: number, end: number, fetchMs?: number): void {
     this.#offset = next
     this.#end = end
-    this.#inbox.push(batches, next, end)
+    this.#inbox.push(batches, next, end, fetchMs)
   }
 
   /** Only what neither has is named as lost. */

@@ -1,6 +1,7 @@
 import { join } from 'node:path'
 import pLimit from 'p-limit'
 import { Chores } from '../engine/chores.ts'
+import type { Meter } from '../engine/figures/meter.ts'
 import type { Clock } from '../engine/ports/clock.ts'
 import type { Position } from '../engine/ports/ledger.ts'
 import type { Bounds, Inbox, Log, ReadRequest, Subscription, Topic } from '../engine/ports/log.ts'
@@ -33,6 +34,7 @@ export interface SpoolOptions {
   key: SpoolKey | undefined
   clock: Clock
   logger: Logger
+  meter?: Meter | undefined
 }
 
 /** A log with a worker's spool in front of it. */
@@ -82,6 +84,7 @@ export class SpooledLog implements Log, Spool {
       memory: new IntakeMemory(),
       reads: pLimit(CONCURRENCY),
       writes: pLimit(CONCURRENCY),
+      served: ({ spooledAt }) => options.meter?.observe('spoolMs', options.clock.now() - spooledAt),
       warn: (code, message) => this.#warn(code, message),
     }
     this.#chores = new Chores(options.clock, (error) => this.#warnOfDisk(error))
@@ -188,7 +191,8 @@ export class SpooledLog implements Log, Spool {
   }
 
   #warn(code: string, message: string): void {
-    const { clock, logger } = this.#options
+    const { clock, logger, meter } = this.#options
+    meter?.count('spoolErrors', code)
     if (clock.now() - (this.#warnedAt.get(code) ?? -Infinity) < WARN_AGAIN_MS) return
     this.#warnedAt.set(code, clock.now())
     logger.warn({ code }, message)

@@ -43,6 +43,8 @@ export class Cache implements KeyNotes {
   #aliasAt = 0
   readonly #writes: Write[] = []
   readonly #saved = new ByteWriter(256)
+  #lookups = 0
+  #misses = 0
 
   constructor(disk: Disk) {
     this.#disk = disk
@@ -58,6 +60,13 @@ export class Cache implements KeyNotes {
   /** The size of what `drain` would give. */
   get changedBytes(): number {
     return this.#young.changedBytes
+  }
+
+  /** The lookups since the last call. A miss is one that went to the disk. */
+  takeCounts(): { hits: number; misses: number } {
+    const counts = { hits: this.#lookups - this.#misses, misses: this.#misses }
+    this.#lookups = this.#misses = 0
+    return counts
   }
 
   /** Starts to keep the order of a store's keys. Call it once, before the store is written. */
@@ -164,6 +173,7 @@ export class Cache implements KeyNotes {
     if (store === this.#lastStore && text === this.#lastKey && prefix === this.#lastPrefix)
       return this.#lastAt
     const key = keyBytes(store, text, prefix)
+    this.#lookups++
     this.#lastAt = this.#young.find(key) || this.#young.add(key, this.#fetch(key))
     this.#lastStore = store
     this.#lastKey = text
@@ -173,6 +183,8 @@ export class Cache implements KeyNotes {
 
   #fetch(key: Span): Span | undefined {
     const at = this.#old.find(key)
-    return at === 0 ? this.#disk.get(key) : this.#old.valueAt(at)
+    if (at !== 0) return this.#old.valueAt(at)
+    this.#misses++
+    return this.#disk.get(key)
   }
 }

@@ -171,6 +171,8 @@ export interface CommitTerms {
   recordAttempts: number
   /** Sees the rows that were rejected so far, and last all of them. What it throws undoes the commit. */
   vet(rejected: DeadLetter[]): void
+  /** Sees what the commit has added to the accounts, by account and outcome, once it is confirmed. */
+  accounted?(accounts: Map<string, Map<string, number>>): void
 }
 
 /** An operator's pause or request for a replay, or the last flood of dead letters on a partition. */

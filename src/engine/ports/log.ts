@@ -59,8 +59,9 @@ export interface Inbox {
   /**
    * Takes batches in offset order. `next` is where the next fetch starts: past the batches, and past any
    * aborted records and transaction markers, so it can move without a batch. `end` is `Bounds.end`.
+   * `fetchMs` is how long the request to a broker took.
    */
-  push(batches: InputBatch[], next: number, end: number): void
+  push(batches: InputBatch[], next: number, end: number, fetchMs?: number): void
   /** Ends the subscription: nothing is pushed after it. Outages are waited out and never end up here. */
   fail(halt: Halt): void
 }

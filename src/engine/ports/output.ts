@@ -11,6 +11,8 @@ export interface TopicLimits {
   /** How far a timestamp may lie before and after the present. Infinity where there is no limit. */
   maxAgeMs: number
   maxLeadMs: number
+  /** For how long it keeps a record, if it deletes by age. */
+  retentionMs?: number | undefined
 }
 
 /** A topic that is written to, as it was when it was looked up. */

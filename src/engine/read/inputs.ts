@@ -84,6 +84,7 @@ export class Inputs {
       dropped += input.dropped
       head.outcomes = noOutcomes()
       input.dropped = 0
+      input.seal()
     }
     return { dropped, counts }
   }

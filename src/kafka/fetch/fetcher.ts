@@ -116,14 +116,19 @@ export class Fetcher {
     this.owner.outages.clear(subject)
 
     const [response, inDoubt] = answers
-    const behind = this.deliver(response, readers, inDoubt)
+    const behind = this.deliver(response, readers, inDoubt, performance.now() - startedAt)
     if (behind) this.lastBusyAt = performance.now()
     if (response.throttleMs > 0) return performance.now() + response.throttleMs
     return behind ? 0 : startedAt + LIVE_INTERVAL_MS
   }
 
   /** Returns whether a reader has more to fetch. */
-  private deliver(response: FetchResponse, asked: PartitionReader[], inDoubt: Set<PartitionReader>): boolean {
+  private deliver(
+    response: FetchResponse,
+    asked: PartitionReader[],
+    inDoubt: Set<PartitionReader>,
+    ms: number,
+  ): boolean {
     if (response.errorCode !== 0) {
       // A broker may forget a session at any time. Only a refusal of a whole request is a failure.
       if (!this.session.established) this.giveBack(asked, response.errorCode)
@@ -142,7 +147,7 @@ export class Fetcher {
         this.readers.delete(reader.key)
         this.readers.set(reader.key, reader)
       }
-      if (reader.take(fetched)) {
+      if (reader.take(fetched, ms)) {
         this.owner.served(reader)
         behind ||= reader.offset < reader.end && fetched.records.length > 0
       } else {

@@ -50,7 +50,7 @@ export class PartitionReader {
   }
 
   /** Pushes what was fetched at `offset`, or halts. Returns false for an error code that is not its to handle. */
-  take(fetched: FetchedPartition): boolean {
+  take(fetched: FetchedPartition, fetchMs: number): boolean {
     if (errorName(fetched.errorCode) === 'CORRUPT_MESSAGE') {
       this.badRead(badBatch(this.origin, this.offset, 'the broker finds it corrupt'))
     } else if (fetched.errorCode !== 0) {
@@ -58,7 +58,7 @@ export class PartitionReader {
     } else if (fetched.divergesAt !== undefined) {
       this.halt(truncated(this.request, this.offset, fetched.divergesAt))
     } else {
-      this.push(fetched)
+      this.push(fetched, fetchMs)
     }
     return true
   }
@@ -75,7 +75,7 @@ export class PartitionReader {
     this.onClose()
   }
 
-  private push({ records, aborted, lastStableOffset }: FetchedPartition): void {
+  private push({ records, aborted, lastStableOffset }: FetchedPartition, fetchMs: number): void {
     const { batches, next, leaderEpoch, fault } = splitBatches(records, this.offset, aborted, this.origin)
     if (next > this.offset) {
       this.offset = next
@@ -87,7 +87,7 @@ export class PartitionReader {
     this.end = Math.max(lastStableOffset, next)
     const isOwnBuffer = records.length === records.buffer.byteLength || isFetchBuffer(records.buffer)
     if (batches.length > 0) batches.at(-1)!.freesBuffer = isOwnBuffer
-    this.inbox.push(this.unpinned(batches), next, this.end)
+    this.inbox.push(this.unpinned(batches), next, this.end, fetchMs)
     if (fault) this.badRead(fault)
   }
 

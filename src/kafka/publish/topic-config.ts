@@ -33,7 +33,13 @@ export function limitsOf(config: TopicConfig): TopicLimits {
     needsKey: isCompacted(config),
     maxAgeMs: timeLimit('before'),
     maxLeadMs: timeLimit('after'),
+    retentionMs: retentionOf(config),
   }
+}
+
+function retentionOf(config: TopicConfig): number | undefined {
+  const ms = Number(config.get('retention.ms') ?? -1)
+  return ms >= 0 && config.get('cleanup.policy')?.includes('delete') ? ms : undefined
 }
 
 export function isCompacted(config: TopicConfig): boolean {

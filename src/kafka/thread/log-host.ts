@@ -38,9 +38,9 @@ export class LogHost {
     if (!hasRoom) this.#full.add(id)
     const subscription = this.#log.read(request, {
       hasRoom: () => this.#untakenBytes < MAX_UNTAKEN_BYTES && !this.#full.has(id),
-      push: (batches, next, end) => {
+      push: (batches, next, end, fetchMs) => {
         const parcel = batches.length > 0 ? packBatches(batches as RecordBatch[]) : undefined
-        this.#deliver({ id, parcel, next, end })
+        this.#deliver({ id, parcel, next, end, fetchMs })
       },
       fail: (halt) => this.#deliver({ id, halt: packError(halt) }),
     })

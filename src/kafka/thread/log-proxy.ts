@@ -10,7 +10,8 @@ import { type Parcel, unpackBatches } from './parcel.ts'
 
 /** One call of an inbox. */
 export type Delivery =
-  { id: number; parcel: Parcel | undefined; next: number; end: number } | { id: number; halt: PackedError }
+  | { id: number; parcel: Parcel | undefined; next: number; end: number; fetchMs: number | undefined }
+  | { id: number; halt: PackedError }
 
 export interface LogEvents {
   take(deliveries: Delivery[]): void
@@ -86,6 +87,7 @@ export class LogProxy implements Log {
           delivery.parcel ? unpackBatches(delivery.parcel, origin, this.#free) : [],
           delivery.next,
           delivery.end,
+          delivery.fetchMs,
         )
     }
     // Queues share a budget, so a delivery to one can fill them all.

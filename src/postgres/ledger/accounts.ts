@@ -12,11 +12,11 @@ const ADD = `insert into millrace.accounts as stored
 
 /** The counts of one commit. */
 export class Tally {
-  readonly #accounts = new Map<string, Map<string, number>>()
+  readonly accounts = new Map<string, Map<string, number>>()
 
   add(account: string, counts: Record<string, number>): void {
-    const sums = this.#accounts.get(account) ?? new Map<string, number>()
-    this.#accounts.set(account, sums)
+    const sums = this.accounts.get(account) ?? new Map<string, number>()
+    this.accounts.set(account, sums)
     for (const outcome in counts) sums.set(outcome, (sums.get(outcome) ?? 0) + counts[outcome]!)
   }
 
@@ -25,7 +25,7 @@ export class Tally {
    * across tasks, so only the sums over all tasks have a meaning.
    */
   statement(application: string, task: TaskId): Statement | undefined {
-    const rows = [...this.#accounts]
+    const rows = [...this.accounts]
       .flatMap(([account, sums]) => Array.from(sums, ([outcome, count]) => ({ account, outcome, count })))
       .filter(({ count }) => count !== 0)
     if (rows.length === 0) return undefined

@@ -21,12 +21,12 @@ export async function commit(
 ): Promise<DeadLetter[]> {
   let isCommitting = false
   let accounted: Promise<unknown> | undefined
+  const tally = new Tally()
   try {
     const rejected = await database.transaction(async (transaction) => {
       const pipeline = new Pipeline(transaction)
       pipeline.send({ text: transactionSettings(`${terms.lockMs}ms`, `${terms.statementMs}ms`) })
       sendFence(pipeline, application, batches)
-      const tally = new Tally()
       for (const [topic, counts] of batches.flatMap((batch) => Object.entries(batch.counts)))
         tally.add(`source ${topic}`, counts)
       for (const [account, counts] of batches.flatMap((batch) => Object.entries(batch.stepCounts ?? {})))
@@ -48,6 +48,7 @@ export async function commit(
       return rejected
     })
     await accounted
+    terms.accounted?.(tally.accounts)
     return rejected
   } catch (error) {
     await accounted

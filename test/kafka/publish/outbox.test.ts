@@ -193,6 +193,7 @@ test('output waits for a partition that a re-created topic lacks', async () => {
 test("a destination has its topic's limits", async () => {
   const configs = {
     'cleanup.policy': 'compact,delete',
+    'retention.ms': '90000',
     'max.message.bytes': '5000',
     'message.timestamp.after.max.ms': '60000',
   }
@@ -200,7 +201,13 @@ test("a destination has its topic's limits", async () => {
   expect(await kafka.destination(topic)).toEqual({
     name: topic,
     partitions: 3,
-    limits: { maxBatchBytes: 5000, needsKey: true, maxAgeMs: Infinity, maxLeadMs: 60_000 },
+    limits: {
+      maxBatchBytes: 5000,
+      needsKey: true,
+      maxAgeMs: Infinity,
+      maxLeadMs: 60_000,
+      retentionMs: 90_000,
+    },
   })
   await expect(kafka.destination(`${topic}-not`)).rejects.toMatchObject({ code: 'TOPIC_MISSING' })
 })
