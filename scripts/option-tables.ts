@@ -1,5 +1,6 @@
 // Run as a program, this brings the tables in docs/configuration.md up to date.
 import { readFileSync, writeFileSync } from 'node:fs'
+import { HTTP_OPTIONS } from '../src/cli/http-options.ts'
 import {
   ENGINE_OPTIONS,
   flagOf,
@@ -24,6 +25,7 @@ const TABLES: Record<string, Record<string, OptionSpec>> = {
   OUTBOX_OPTIONS,
   ENGINE_OPTIONS,
   PRESSURE_OPTIONS,
+  HTTP_OPTIONS,
 }
 
 /** Replaces the table under each marker that names a table of options. */

@@ -4,6 +4,7 @@ import { addOptions } from './add-options.ts'
 import { addDlqCommands } from './dlq/commands.ts'
 import { exit, exitWith } from './exit.ts'
 import { addFileOptions } from './file-options.ts'
+import { HTTP_OPTIONS } from './http-options.ts'
 import { moduleCommand } from './module-command.ts'
 import { count } from './option-values.ts'
 import {
@@ -37,6 +38,7 @@ moduleCommand(
   OUTBOX_OPTIONS,
   ENGINE_OPTIONS,
   PRESSURE_OPTIONS,
+  HTTP_OPTIONS,
 )
   .option(
     '--until-caught-up',

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Worker as Thread } from 'node:worker_threads'
 import type { Topology } from '../dsl/graph.ts'
+import type { Figures } from '../engine/figures/figures.ts'
 import { Meter } from '../engine/figures/meter.ts'
 import type { Logger } from '../engine/ports/logger.ts'
 import type { EngineSettings } from '../engine/settings.ts'
@@ -14,11 +15,13 @@ import { PostgresLedger } from '../postgres/ledger/ledger.ts'
 import { PostgresOutbox } from '../postgres/ledger/outbox.ts'
 import { PostgresReports } from '../postgres/ledger/reports.ts'
 import { Pool, type PostgresSettings } from '../postgres/pool.ts'
+import { OpenDisks } from '../queries/open-disks.ts'
 import { identityOf } from '../report/identity.ts'
 import { Reporter } from '../report/reporter.ts'
 import { SpooledLog } from '../spool/spooled-log.ts'
 import { Slot } from '../state/lmdb/slot.ts'
 import type { RunOptions } from './commands/run.ts'
+import { adminSettings } from './settings.ts'
 import { spoolKey } from './spool-key.ts'
 import { onStopSignal } from './stop-signal.ts'
 import { tuneV8 } from './tune-v8.ts'
@@ -38,6 +41,7 @@ export async function runWorker(
   kafkaThread: Thread,
 ): Promise<void> {
   const key = await spoolKey(options)
+  const admin = adminSettings(options)
   tuneV8()
   const commits = new Pool(servers.postgres, 1)
   const database = new Pool(servers.postgres, OTHER_CONNECTIONS)
@@ -51,6 +55,7 @@ export async function runWorker(
   }
   const kafka = new KafkaThread(membership, logger, kafkaThread)
   const ledger = new PostgresLedger(topology.id, database, commits)
+  let closePort: (() => void) | undefined
   let reporter: Reporter | undefined
   try {
     const clock = systemClock
@@ -67,32 +72,49 @@ export async function runWorker(
     })
     const store = new PostgresOutbox(topology.id, database)
     const outlet = new Outbox({ store, log: kafka.output, clock, limitBytes: options.outboxLimit })
+    const disks = new OpenDisks(slot)
     const edges = {
       log: spool,
       spool,
       outlet,
       group: kafka.group,
       ledger,
-      disks: slot,
+      disks,
       runFeed,
       clock,
       logger,
       meter,
     }
     const worker = new Worker(topology, edges, settings)
+    const figures = (): Figures => worker.figures()
     reporter = new Reporter({
       ...edges,
       log: kafka.log,
       outbox: outlet,
-      identity: identityOf(slot, null),
-      figures: () => worker.figures(),
+      identity: identityOf(slot, admin?.address ?? null),
+      figures,
       retentionMs: async (topic) => (await outlet.destination(topic)).limits.retentionMs ?? Infinity,
       store: new PostgresReports(topology.id, database),
     })
+    if (admin) {
+      const { openWorkerPort } = await import('./open-port.ts')
+      const parts = {
+        meter,
+        reporter,
+        figures,
+        spool,
+        slot,
+        disks,
+        sql: database,
+        pools: [commits, database],
+      }
+      closePort = await openWorkerPort(topology, parts, admin, logger)
+    }
     reporter.start()
     onStopSignal(() => worker.stop())
     await worker.run().finally(() => spool.close())
   } finally {
+    closePort?.()
     if (reporter) await Promise.race([reporter.stop(), sleep(CLOSE_MS, undefined, { ref: false })])
     const closed = Promise.allSettled([kafka, commits, database].map((edge) => edge.close()))
     await slot.close()

@@ -1,9 +1,11 @@
+import { type AdminSettings, defaultAddress } from '../admin/settings.ts'
 import type { EngineSettings } from '../engine/settings.ts'
 import { MillraceError } from '../error.ts'
 import type { KafkaSettings } from '../kafka/settings.ts'
 import type { PostgresSettings } from '../postgres/pool.ts'
 import type { PressureSettings } from '../pressure/settings.ts'
 import type { Secret } from '../secret.ts'
+import type { HttpOptions } from './http-options.ts'
 import type { EngineOptions, KafkaOptions, PostgresOptions } from './options.ts'
 
 function invalid(message: string): MillraceError {
@@ -67,6 +69,21 @@ function saslOf(options: KafkaOptions): KafkaSettings['sasl'] {
   if (mechanism === 'OAUTHBEARER') return { mechanism, token: secret }
   if (username === undefined) throw invalid(`${mechanism} needs KAFKA_SASL_USERNAME`)
   return { mechanism, username, password: secret }
+}
+
+/** There are none without a port. */
+export function adminSettings({
+  port,
+  host,
+  token: value,
+  tokenFile: file,
+  advertise,
+}: HttpOptions): AdminSettings | undefined {
+  if (port === undefined) return undefined
+  if (value !== undefined && file !== undefined)
+    throw invalid('MILLRACE_HTTP_TOKEN and MILLRACE_HTTP_TOKEN_FILE are both set. Remove one of them')
+  const token = value !== undefined ? { value } : file !== undefined ? { file } : undefined
+  return { port, host, token, address: advertise ?? defaultAddress(host, port) }
 }
 
 export function engineSettings(

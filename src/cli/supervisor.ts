@@ -9,8 +9,16 @@ import { onStopSignal } from './stop-signal.ts'
 /** A worker that has run this long did not fail at its start. */
 const SETTLED_MS = 30_000
 
+/** The variable that tells a child which of the machine's workers it is. */
+export const WORKER_INDEX = 'MILLRACE_WORKER_INDEX'
+
 /** Runs this command again as several workers, and restarts any that dies. Resolves to the exit code. */
-export async function supervise(workers: number, untilCaughtUp: boolean, logger: Logger): Promise<number> {
+export async function supervise(
+  workers: number,
+  untilCaughtUp: boolean,
+  logger: Logger,
+  started?: (index: number, child: ChildProcess) => void,
+): Promise<number> {
   const children = new Set<ChildProcess>()
   let exitCode: number | undefined
   const stopAll = (code: number): void => {
@@ -23,10 +31,12 @@ export async function supervise(workers: number, untilCaughtUp: boolean, logger:
     for (const signal of ['SIGTERM', 'SIGINT'] as const) process.once(signal, () => killAll(children, signal))
   })
 
-  const keepRunning = async (): Promise<void> => {
+  const keepRunning = async (index: number): Promise<void> => {
+    const env = { ...process.env, [WORKER_INDEX]: String(index) }
     for (let starts = 1, failures = 0; exitCode === undefined; starts++) {
       const startedAt = performance.now()
-      const child = fork(process.argv[1]!, [...process.argv.slice(2), '--workers=1'])
+      const child = fork(process.argv[1]!, [...process.argv.slice(2), '--workers=1'], { env })
+      started?.(index, child)
       children.add(child)
       const [code, signal] = await once(child, 'exit')
       children.delete(child)
@@ -40,7 +50,7 @@ export async function supervise(workers: number, untilCaughtUp: boolean, logger:
       await sleep(backoffMs(failures, Math.random()))
     }
   }
-  await Promise.all(Array.from({ length: workers }, keepRunning))
+  await Promise.all(Array.from({ length: workers }, (_, index) => keepRunning(index)))
   return exitCode ?? 0
 }
 

@@ -31,7 +31,7 @@ export class Input implements Inbox {
   isDry = true
   readonly queue: InputQueue
   readonly uncommitted = new Uncommitted()
-  readonly #topic: string
+  readonly #request: ReadRequest
   readonly #host: InputHost
   readonly #lossy: Lossy | undefined
   readonly #subscription: Subscription
@@ -49,7 +49,7 @@ export class Input implements Inbox {
 
   constructor(request: ReadRequest, lossy: Lossy | undefined, host: InputHost) {
     this.offset = this.#fetched = this.#end = request.offset
-    this.#topic = request.topic.name
+    this.#request = request
     this.#host = host
     this.#lossy = lossy
     this.queue = new InputQueue(host.budget, host.settings, () => this.#subscription.wake())
@@ -82,7 +82,7 @@ export class Input implements Inbox {
   }
 
   push(batches: InputBatch[], next: number, end: number, fetchMs?: number): void {
-    this.#host.meter?.fetched(this.#topic, batches, fetchMs)
+    this.#host.meter?.fetched(this.#request.topic.name, batches, fetchMs)
     const { queue } = this
     const { bytes } = queue
     const overflows = this.#overflows()

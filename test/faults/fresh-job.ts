@@ -1,13 +1,13 @@
 import { onTestFinished } from 'vitest'
-import { createTopic } from '../support/kafka-topic.ts'
+import { createTopic, type TopicOptions } from '../support/kafka-topic.ts'
 import { endCommands } from '../support/millrace.ts'
 import { freshDatabase, sharedBrokers } from '../support/shared-servers.ts'
 import { Job, type JobOptions } from './job.ts'
 
 /** A job on a new topic, by default on the shared servers. It ends with the test, and shows its logs on a failure. */
-export async function freshJob(options: Partial<JobOptions> = {}): Promise<Job> {
+export async function freshJob(options: Partial<JobOptions> & Pick<TopicOptions, 'configs'> = {}): Promise<Job> {
   const { brokers = sharedBrokers(), partitions = 3, keysPerPartition = 50, env } = options
-  const topic = await createTopic(brokers, { partitions })
+  const topic = await createTopic(brokers, { partitions, configs: options.configs })
   const databaseUrl = options.databaseUrl ?? (await freshDatabase())
   const job = new Job({ brokers, topic, partitions, keysPerPartition, databaseUrl, env })
   onTestFinished(async ({ task }) => {

@@ -4,7 +4,7 @@ import { eventually } from '../support/eventually.ts'
 import { freshJob } from './fresh-job.ts'
 
 test('a worker without a port reports its work, and its lag while paused, and takes the report away', async () => {
-  const job = (await freshJob({ partitions: 2, keysPerPartition: 1 })).keepBusy()
+  const job = (await freshJob({ partitions: 2, keysPerPartition: 1, configs: { 'retention.ms': '3600000' } })).keepBusy()
   const sql = { query: async (text, values) => ({ rows: await job.query(text, values) }) }
   const reports = () => readReports(sql, job.application)
   expect(await reports()).toEqual([])
@@ -30,7 +30,7 @@ test('a worker without a port reports its work, and its lag while paused, and ta
       const [{ lag, oldestAgeMs, retentionLeftMs }] = inputs
       expect([status, lag]).toEqual(['paused', job.traffic.ends[partition] - offsets[partition]])
       expect(oldestAgeMs).toBeGreaterThan(0)
-      expect(oldestAgeMs + retentionLeftMs).toBe(7 * 86_400_000)
+      expect(oldestAgeMs + retentionLeftMs).toBe(3_600_000)
     }
     expect(demand).toBe(1)
   })

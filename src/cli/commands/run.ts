@@ -1,5 +1,6 @@
 import type { Topology } from '../../dsl/graph.ts'
 import { startThread } from '../../kafka/thread/start-thread.ts'
+import type { HttpOptions } from '../http-options.ts'
 import { loadTopology } from '../load-topology.ts'
 import { createLogger } from '../logger.ts'
 import type {
@@ -12,7 +13,7 @@ import type {
 } from '../options.ts'
 import type { PressureOptions } from '../pressure-options.ts'
 import { pressureSettings } from '../pressure-settings.ts'
-import { engineSettings, kafkaSettings, postgresSettings } from '../settings.ts'
+import { adminSettings, engineSettings, kafkaSettings, postgresSettings } from '../settings.ts'
 import { supervise } from '../supervisor.ts'
 
 export type RunOptions = KafkaOptions &
@@ -21,6 +22,7 @@ export type RunOptions = KafkaOptions &
   SpoolOptions &
   OutboxOptions &
   PressureOptions &
+  HttpOptions &
   EngineOptions & { untilCaughtUp: boolean }
 
 export async function run(module: string, options: RunOptions): Promise<void> {
@@ -35,6 +37,10 @@ export async function run(module: string, options: RunOptions): Promise<void> {
     deadLetterKeepMs: options.deadLetterKeep,
   }
   const logger = await createLogger(options.logLevel, topology.id)
-  if (worker === undefined) process.exitCode = await supervise(options.workers, options.untilCaughtUp, logger)
-  else await worker.runWorker(topology, servers, settings, options, logger, worker.thread)
+  if (worker) return worker.runWorker(topology, servers, settings, options, logger, worker.thread)
+  const admin = adminSettings(options)
+  const started =
+    admin &&
+    (await (await import('../open-port.ts')).openSupervisorPort(topology, options.workers, admin, logger))
+  process.exitCode = await supervise(options.workers, options.untilCaughtUp, logger, started)
 }
