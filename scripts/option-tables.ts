@@ -32,11 +32,11 @@ const TABLES: Record<string, Record<string, OptionSpec>> = {
 export function withOptionTables(page: string): string {
   return page.replace(
     /^(<!-- npm run docs: (\w+) -->\n)\n?(?:\|.*\n)*/gm,
-    (_, marker: string, name: string) => `${marker}\n${markdownTable(TABLES[name]!)}`,
+    (_, marker: string, name: string) => `${marker}\n${optionTable(TABLES[name]!)}`,
   )
 }
 
-function markdownTable(options: Record<string, OptionSpec>): string {
+function optionTable(options: Record<string, OptionSpec>): string {
   const code = (text: string | undefined): string => (text === undefined ? '' : `\`${text}\``)
   const rows = Object.entries(options).map(([name, spec]) => [
     code(spec.variable),
@@ -44,9 +44,13 @@ function markdownTable(options: Record<string, OptionSpec>): string {
     code(spec.default),
     spec.about,
   ])
-  const lines = [HEAD, ...rows].map((cells) => cells.map((cell) => cell.replaceAll('|', '\\|')))
+  return markdownTable(HEAD, rows)
+}
+
+export function markdownTable(head: string[], rows: string[][]): string {
+  const lines = [head, ...rows].map((cells) => cells.map((cell) => cell.replaceAll('|', '\\|')))
   // Padded as the formatter does it, so that neither undoes the other.
-  const widths = HEAD.map((_, column) => Math.max(...lines.map((cells) => cells[column]!.length)))
+  const widths = head.map((_, column) => Math.max(...lines.map((cells) => cells[column]!.length)))
   const rule = widths.map((width) => '-'.repeat(width))
   return lines
     .toSpliced(1, 0, rule)

@@ -5,7 +5,9 @@ import { freshDatabase, sharedBrokers } from '../support/shared-servers.ts'
 import { Job, type JobOptions } from './job.ts'
 
 /** A job on a new topic, by default on the shared servers. It ends with the test, and shows its logs on a failure. */
-export async function freshJob(options: Partial<JobOptions> & Pick<TopicOptions, 'configs'> = {}): Promise<Job> {
+export async function freshJob(
+  options: Partial<JobOptions> & Pick<TopicOptions, 'configs'> = {},
+): Promise<Job> {
   const { brokers = sharedBrokers(), partitions = 3, keysPerPartition = 50, env } = options
   const topic = await createTopic(brokers, { partitions, configs: options.configs })
   const databaseUrl = options.databaseUrl ?? (await freshDatabase())

@@ -4,7 +4,9 @@ import { eventually } from '../support/eventually.ts'
 import { freshJob } from './fresh-job.ts'
 
 test('a worker without a port reports its work, and its lag while paused, and takes the report away', async () => {
-  const job = (await freshJob({ partitions: 2, keysPerPartition: 1, configs: { 'retention.ms': '3600000' } })).keepBusy()
+  const job = (
+    await freshJob({ partitions: 2, keysPerPartition: 1, configs: { 'retention.ms': '3600000' } })
+  ).keepBusy()
   const sql = { query: async (text, values) => ({ rows: await job.query(text, values) }) }
   const reports = () => readReports(sql, job.application)
   expect(await reports()).toEqual([])
