@@ -2,7 +2,7 @@ import type { Topology } from '../dsl/graph.ts'
 import { READ_STEP } from '../feeds/reader/row.ts'
 import { splitStages } from '../plan/stages.ts'
 import { readTable, type Table } from '../postgres/catalog.ts'
-import { quoteName } from '../postgres/quote.ts'
+import { quoteName, quoteText } from '../postgres/quote.ts'
 import { explain } from '../postgres/server-error.ts'
 import type { Sql } from '../postgres/sql.ts'
 import { plain, print, textTable } from './output.ts'
@@ -10,15 +10,28 @@ import { plain, print, textTable } from './output.ts'
 export const SHOWN_ROWS = 20
 const SHOWN_REASONS = 5
 
-/** Prints the first rows of each table that the topology writes. */
-export async function showTables(sql: Sql, topology: Topology): Promise<void> {
+async function writtenTables(sql: Sql, topology: Topology): Promise<Table[]> {
   const tables = new Map<number, Table>()
   for (const step of splitStages(topology).flatMap((stage) => stage.sinks)) {
     if (step.kind === 'sink') continue
     const table = await readTable(sql, step.table)
     tables.set(table.oid, table)
   }
-  for (const { name, columns, uniqueKeys } of tables.values()) {
+  return [...tables.values()]
+}
+
+/** Prints every row of each table that the topology writes, as `{ table, row }`. */
+export async function showRows(sql: Sql, topology: Topology): Promise<void> {
+  for (const { name } of await writtenTables(sql, topology))
+    await showQuery(
+      sql,
+      `select ${quoteText(name)} as "table", row_to_json(stored.*) as "row" from ${name} as stored`,
+    )
+}
+
+/** Prints the first rows of each. */
+export async function showTables(sql: Sql, topology: Topology): Promise<void> {
+  for (const { name, columns, uniqueKeys } of await writtenTables(sql, topology)) {
     const head = [...columns.keys()]
     const cells = head.map((column) => `stored.${quoteName(column)}::text`)
     const order = uniqueKeys[0]?.map((column) => `stored.${quoteName(column)}`).join(', ') ?? 'ctid'

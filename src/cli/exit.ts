@@ -1,7 +1,7 @@
 import { MillraceError } from '../error.ts'
 
 /** `refused` has a cause that the user can mend, such as a setting or a halt. `crashed` is a fault in code. */
-export const EXIT = { refused: 1, crashed: 70 }
+export const EXIT = { refused: 1, standingStill: 2, crashed: 70 }
 
 /** Ends the process once its output is written, whatever a topology's module has left open. */
 export function exit(code: number): void {

@@ -4,11 +4,12 @@ import type { Scope } from '../postgres/ledger/holds.ts'
 import { readPlan } from '../postgres/ledger/plans.ts'
 import { schemaVersion } from '../postgres/ledger/schema.ts'
 import type { Database } from '../postgres/sql.ts'
+import type { ChangeOptions } from './change-options.ts'
 import { loadTopology } from './load-topology.ts'
 import type { PostgresOptions } from './options.ts'
 import { withDatabase } from './with-database.ts'
 
-export type ScopeOptions = PostgresOptions & { topic?: string; partition?: number }
+export type ScopeOptions = PostgresOptions & ChangeOptions & { topic?: string; partition?: number }
 
 /** Runs `pause` or `resume` once it is sure that the application has what the flags name. */
 export async function withScope(

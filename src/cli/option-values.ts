@@ -1,6 +1,7 @@
 import parseBytes from 'bytes'
 import { InvalidArgumentError } from 'commander'
 import parseMs from 'ms'
+import { parseIsoTime } from '../queries/iso-time.ts'
 
 export type Parse<T> = (text: string) => T
 
@@ -51,4 +52,10 @@ export const brokerList: Parse<string[]> = (text) => {
   const brokers = text.split(',').map((broker) => broker.trim())
   if (brokers.every((broker) => /^[^\s/]+:\d{1,5}$/.test(broker))) return brokers
   throw new InvalidArgumentError('It must be host:port, or several of those with commas between.')
+}
+
+export const timeOrAge: Parse<Date> = (text) => {
+  const time = /^\d{4}-/.test(text) ? parseIsoTime(text) : Date.now() - duration('1s', '36500d')(text)
+  if (Number.isNaN(time)) throw new InvalidArgumentError('It must be a date, or an ISO time with its offset.')
+  return new Date(time)
 }

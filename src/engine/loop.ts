@@ -72,6 +72,13 @@ export class Loop {
     return cause
   }
 
+  /** Gives sources other rates, by topic. */
+  setRates(rates: ReadonlyMap<string, number>): void {
+    this.#pacer.rates = rates
+    this.#pacer.follow(this.tasks)
+    this.wake()
+  }
+
   wake(): void {
     this.#alarm.ring()
   }

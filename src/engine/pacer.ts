@@ -4,6 +4,8 @@ import type { Allowance, Task } from './task.ts'
 
 /** Steps tasks within their sources' rates. A worker has the part of a rate that it has of the partitions. */
 export class Pacer {
+  /** By topic, in place of the sources' own. */
+  rates: ReadonlyMap<string, number> = new Map()
   readonly #clock: Clock
   readonly #limits = new Map<string, RateLimit>()
   /** The limits that have held a task back since the loop last asked. */
@@ -19,7 +21,10 @@ export class Pacer {
       const { of, request } = sharers[0]!
       const limit = this.#limits.get(topic) ?? new RateLimit()
       this.#limits.set(topic, limit)
-      limit.set(this.#clock.now(), (of.source!.rate! * sharers.length) / request.topic.partitions)
+      limit.set(
+        this.#clock.now(),
+        ((this.rates.get(topic) ?? of.source!.rate!) * sharers.length) / request.topic.partitions,
+      )
     }
   }
 

@@ -6,6 +6,7 @@ import { backoffMs } from '../pressure/backoff.ts'
 import type { Condition } from '../pressure/condition.ts'
 import { Retries } from '../pressure/retries.ts'
 import { Throttle } from '../pressure/throttle.ts'
+import type { Tuning } from '../pressure/tuning.ts'
 import { Alarm } from './alarm.ts'
 import { Committer } from './committer.ts'
 import { type Deployment, deploy } from './deployment.ts'
@@ -137,6 +138,12 @@ export class Worker {
     this.#loop.stop()
     this.#progress.report(this.#loop.tasks)
     if (this.#failure !== undefined) throw this.#failure
+  }
+
+  /** Replaces its last tuning. */
+  tune({ batchSize, rates = {} }: Tuning): void {
+    this.#throttle.fixedRecords = batchSize
+    this.#loop.setRates(new Map(Object.entries(rates)))
   }
 
   /** Hands the tasks to the other workers, if there are any, then commits and makes `run` resolve. */

@@ -40,18 +40,18 @@ const VERSIONS = [9, 8, 7, 6].map((version) =>
   ),
 )
 
-/** Asks a leader where its partitions start or end, for a read-committed reader or with open transactions. */
+/** Asks a leader where its partitions start, end or reach a time, for a read-committed reader or with open transactions. */
 export function listOffsets(
   leader: Broker,
   topic: string,
   partitions: number[],
-  edge: 'start' | 'end',
+  edge: 'start' | 'end' | number,
   withOpen = false,
 ): Promise<ListedOffset[]> {
   const wanted = partitions.map((partitionIndex) => ({
     partitionIndex,
     currentLeaderEpoch: -1,
-    timestamp: TIMESTAMP[edge],
+    timestamp: typeof edge === 'number' ? BigInt(edge) : TIMESTAMP[edge],
   }))
   return leader.call(VERSIONS, -1, withOpen ? READ_UNCOMMITTED : READ_COMMITTED, [
     { name: topic, partitions: wanted },

@@ -17,6 +17,8 @@ export interface SinkFigures {
 export class Throttle {
   /** No commit starts before this. */
   restsUntil = 0
+  /** An operator's batch size, in place of the one that adapts. */
+  fixedRecords: number | undefined
   /** The last strain, until the sink has shown none for the length of a ramp. */
   strain: Strain | undefined
   readonly #settings: PressureSettings
@@ -35,9 +37,10 @@ export class Throttle {
 
   /** How many records the next commit may have. Over a ramp, the limit grows by a steady factor. */
   batchRecords(now: number): number {
-    if (!this.isRamping(now)) return this.#size.records
+    const records = this.fixedRecords ?? this.#size.records
+    if (!this.isRamping(now)) return records
     const { minBatch, maxBatch } = this.#settings
-    return Math.min(this.#size.records, Math.floor(minBatch * (maxBatch / minBatch) ** this.#ramp(now)))
+    return Math.min(records, Math.floor(minBatch * (maxBatch / minBatch) ** this.#ramp(now)))
   }
 
   figures(now: number): SinkFigures {

@@ -1,4 +1,5 @@
 import { parseJson } from '../formats/parse-json.ts'
+import { parseIsoTime } from './iso-time.ts'
 import { findStore } from './layouts.ts'
 import type { StateAnswer, StateQuery } from './query.ts'
 import { invalidQuery } from './selection.ts'
@@ -47,11 +48,6 @@ export async function queryByText(
   for (const each of parseQuery(queries, query))
     if (!answer?.entries.length) answer = await queries.query(each, options)
   return answer!
-}
-
-/** A date, or an ISO time with its offset. Anything else, which would depend on the machine's zone, is `NaN`. */
-export function parseIsoTime(text: string): number {
-  return /^[\d-]{10}(T.*(Z|[+-]\d\d:\d\d))?$/.test(text) ? Date.parse(text) : Number.NaN
 }
 
 function timeOf(text: string | undefined): number | undefined {

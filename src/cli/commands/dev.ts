@@ -17,7 +17,7 @@ import { PostgresOutbox } from '../../postgres/ledger/outbox.ts'
 import { Slot } from '../../state/lmdb/slot.ts'
 import { devInputs, withoutFeedsOf } from '../dev-inputs.ts'
 import { keepDeadLetters, loadInputs } from '../dev-load.ts'
-import { showDeadLetters, showQuery, showTables } from '../dev-results.ts'
+import { showDeadLetters, showQuery, showRows, showTables } from '../dev-results.ts'
 import { chosenTopic, showTopic, showTopics } from '../dev-topics.ts'
 import { loadTopology } from '../load-topology.ts'
 import { createLogger } from '../logger.ts'
@@ -26,7 +26,7 @@ import { defaultPressure } from '../pressure-settings.ts'
 import { engineSettings } from '../settings.ts'
 
 type DevOptions = EngineOptions &
-  FileOptions & { input?: string[]; key?: string[]; query?: string; output?: string }
+  FileOptions & { input?: string[]; key?: string[]; query?: string; output?: string; json?: boolean }
 
 /** Runs the real engine on files and an empty database. Nothing is kept afterwards. */
 export async function dev(module: string, options: DevOptions): Promise<void> {
@@ -63,6 +63,7 @@ export async function dev(module: string, options: DevOptions): Promise<void> {
   await keepDeadLetters(database, topology.id, refused)
   if (chosen !== undefined) await showTopic(log, chosen)
   else if (options.query !== undefined) await showQuery(database, options.query)
+  else if (options.json) await showRows(database, topology)
   else await showTables(database, topology).then(() => showTopics(log, topology))
   await showDeadLetters(database, topology.id)
 }

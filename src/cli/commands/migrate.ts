@@ -1,3 +1,4 @@
+import { audit } from '../../postgres/ledger/audit.ts'
 import {
   type Change,
   changesAfter,
@@ -5,22 +6,28 @@ import {
   migrate,
   pendingChanges,
 } from '../../postgres/ledger/schema.ts'
+import type { ChangeOptions } from '../change-options.ts'
 import { loadTopology } from '../load-topology.ts'
 import type { PostgresOptions } from '../options.ts'
 import { print } from '../output.ts'
+import { printChange } from '../print-change.ts'
 import { withDatabase } from '../with-database.ts'
 
 /** With `--print` and no database to look at, it prints all that an empty one needs. */
 export async function migrateSchema(
   module: string,
-  options: PostgresOptions & { print: boolean },
+  options: PostgresOptions & ChangeOptions & { print: boolean },
 ): Promise<void> {
   const { id, setup } = await loadTopology(module)
   if (options.print && options.databaseUrl === undefined) return printChanges(changesAfter(0, [], id, setup))
   await withDatabase(options, 'migrate', async (database) => {
     if (options.print) return printChanges(await pendingChanges(database, id, setup))
-    for (const { title } of await migrate(database, id, setup)) await print(`ran ${title}`)
-    await print(`the database is up to date for ${id}`)
+    const { dryRun } = options
+    const changes = (await (dryRun ? pendingChanges : migrate)(database, id, setup)).map(({ title }) => title)
+    if (!dryRun && changes.length > 0) await audit(database, id, 'migrate', { changes })
+    const lines = changes.map((title) => `${dryRun ? 'would run' : 'ran'} ${title}`)
+    if (!dryRun || changes.length === 0) lines.push(`the database is up to date for ${id}`)
+    await printChange(options, { changes }, lines)
   })
 }
 

@@ -1,23 +1,27 @@
 import { randomUUID } from 'node:crypto'
 import { stat } from 'node:fs/promises'
 import type { Source } from '../../dsl/graph.ts'
+import { TIMELESS_LIMITS } from '../../embedded/output.ts'
 import { MillraceError } from '../../error.ts'
 import { type InputOptions, readInputFile } from '../../feeds/reader/input-file.ts'
 import type { FileOptions } from '../../feeds/reader/options.ts'
 import { reasonIn } from '../../feeds/reader/row.ts'
 import { TopicLoad } from '../../feeds/topic-load.ts'
 import { KafkaOutput } from '../../kafka/publish/kafka-output.ts'
+import type { ChangeOptions } from '../change-options.ts'
 import { inputOf } from '../dev-inputs.ts'
 import { loadTopology } from '../load-topology.ts'
 import type { KafkaOptions } from '../options.ts'
-import { plain, print } from '../output.ts'
+import { plain } from '../output.ts'
+import { printChange } from '../print-change.ts'
 import { ProgressBar } from '../progress-bar.ts'
 import { kafkaSettings } from '../settings.ts'
 
 const ROWS_SHOWN = 10
 
 type ProduceOptions = KafkaOptions &
-  FileOptions & { key?: string; topology?: string; partitions?: number; skipBadRows: boolean }
+  FileOptions &
+  ChangeOptions & { key?: string; topology?: string; partitions?: number; skipBadRows: boolean }
 
 /** Loads a file into a topic. A load that stopped halfway could not be run again, so the file is checked first. */
 export async function produce(topic: string, file: string, options: ProduceOptions): Promise<void> {
@@ -26,9 +30,12 @@ export async function produce(topic: string, file: string, options: ProduceOptio
     const source = await sourceOf(topic, options.topology)
     const reading = { ...options, keyField: options.key, ...(source && inputOf(source)) }
     const stats = await stat(file).catch(() => undefined)
-    if (options.partitions !== undefined) await output.ensureOutput(topic, options.partitions)
+    if (options.partitions !== undefined && !options.dryRun)
+      await output.ensureOutput(topic, options.partitions)
     const destination = await output.destination(topic).catch((error) => {
       if (error.code !== 'TOPIC_MISSING') throw error
+      if (options.partitions !== undefined && options.dryRun)
+        return { name: topic, partitions: options.partitions, limits: TIMELESS_LIMITS }
       throw new MillraceError(
         error.code,
         `the topic ${topic} does not exist. --partitions <count> creates it`,
@@ -69,8 +76,17 @@ export async function produce(topic: string, file: string, options: ProduceOptio
       )
     // A pipe can be read only once.
     const isChecked = stats?.isFile() ?? false
-    if (isChecked) await pass('checking', new TopicLoad(destination), note)
+    const trial = new TopicLoad(destination)
+    if (isChecked || options.dryRun) await pass('checking', trial, note)
     if (bad > 0 && !options.skipBadRows) throw refusal()
+    const report = (records: number, verb: string): Promise<void> => {
+      const skipped = options.skipBadRows ? bad : 0
+      const rest = skipped > 0 ? `, and ${counted(skipped, 'bad row')} skipped` : ''
+      return printChange(options, { topic, records, skipped }, [
+        `${counted(records, 'record')} ${verb} into ${topic}${rest}`,
+      ])
+    }
+    if (options.dryRun) return await report(trial.records, 'would be loaded')
 
     const load = new TopicLoad(destination, await output.loader(`millrace-produce-${randomUUID()}`))
     try {
@@ -79,8 +95,7 @@ export async function produce(topic: string, file: string, options: ProduceOptio
         if (!options.skipBadRows) throw refusal()
       })
     } finally {
-      const skipped = bad > 0 && options.skipBadRows ? `, and ${counted(bad, 'bad row')} skipped` : ''
-      await print(`${counted(await load.published(), 'record')} loaded into ${topic}${skipped}`)
+      await report(await load.published(), 'loaded')
     }
   } finally {
     output.close()

@@ -12,9 +12,11 @@ import type {
   SpoolOptions,
 } from '../options.ts'
 import type { PressureOptions } from '../pressure-options.ts'
-import { pressureSettings } from '../pressure-settings.ts'
-import { adminSettings, engineSettings, kafkaSettings, postgresSettings } from '../settings.ts'
+import { runSettings } from '../run-settings.ts'
+import { adminSettings } from '../settings.ts'
+import { onStopSignal } from '../stop-signal.ts'
 import { supervise } from '../supervisor.ts'
+import { tuneV8 } from '../tune-v8.ts'
 
 export type RunOptions = KafkaOptions &
   PostgresOptions &
@@ -23,24 +25,27 @@ export type RunOptions = KafkaOptions &
   OutboxOptions &
   PressureOptions &
   HttpOptions &
-  EngineOptions & { untilCaughtUp: boolean }
+  EngineOptions & { untilCaughtUp: boolean; json?: boolean }
 
 export async function run(module: string, options: RunOptions): Promise<void> {
   // Whatever is imported after the topology passes through its loader, which takes a third longer.
   const worker =
     options.workers > 1 ? undefined : { thread: startThread(), ...(await import('../run-worker.ts')) }
   const topology: Topology = await loadTopology(module)
-  const servers = { kafka: kafkaSettings(options, topology.id), postgres: postgresSettings(options) }
-  const mode = { untilCaughtUp: options.untilCaughtUp, failFast: false }
-  const settings = {
-    ...engineSettings(options, pressureSettings(options), mode),
-    deadLetterKeepMs: options.deadLetterKeep,
+  const { servers, settings } = runSettings(options, topology.id)
+  const logger = await createLogger(options.logLevel, topology.id, options.json)
+  if (worker === undefined) {
+    const admin = adminSettings(options)
+    const started =
+      admin &&
+      (await (await import('../open-port.ts')).openSupervisorPort(topology, options.workers, admin, logger))
+    process.exitCode = await supervise(options.workers, options.untilCaughtUp, logger, started)
+    return
   }
-  const logger = await createLogger(options.logLevel, topology.id)
-  if (worker) return worker.runWorker(topology, servers, settings, options, logger, worker.thread)
-  const admin = adminSettings(options)
-  const started =
-    admin &&
-    (await (await import('../open-port.ts')).openSupervisorPort(topology, options.workers, admin, logger))
-  process.exitCode = await supervise(options.workers, options.untilCaughtUp, logger, started)
+  tuneV8()
+  await worker.runWorker(topology, servers, settings, options, {
+    logger,
+    startThread: () => worker.thread,
+    started: (running) => onStopSignal(() => running.worker.stop()),
+  })
 }

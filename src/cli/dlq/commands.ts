@@ -1,20 +1,17 @@
-import { type Command, InvalidArgumentError, Option } from 'commander'
+import { type Command, Option } from 'commander'
+import { withExamples } from '../example.ts'
 import { moduleCommand } from '../module-command.ts'
-import { count, duration } from '../option-values.ts'
+import { count, duration, timeOrAge } from '../option-values.ts'
 import { POSTGRES_OPTIONS } from '../options.ts'
 
 const parseId = count(Number.MAX_SAFE_INTEGER)
-const parseAge = duration('1s', '36500d')
 const parseWait = duration('0s', '1d')
 
 /** Declares `millrace dlq`. */
 export function addDlqCommands(program: Command): void {
   const dlq = program.command('dlq').description('Work with dead letters')
   const command = (name: string, about: string, example: string): Command =>
-    moduleCommand(dlq, name, about, POSTGRES_OPTIONS).addHelpText(
-      'after',
-      `\nExample:\n  millrace dlq ${name} ${example}`,
-    )
+    withExamples(moduleCommand(dlq, name, about, POSTGRES_OPTIONS), example)
 
   withFilters(command('list', 'List the dead letters, oldest first', 'app.ts --by-reason --since 1d'))
     .option('--by-reason', 'Count them by cause', false)
@@ -60,10 +57,10 @@ function withFilters(command: Command): Command {
     .option(
       '--since <time>',
       'Only those kept since a time, such as 2026-03-01T09:00Z, or an age, such as 2h',
-      parseTime,
+      timeOrAge,
     )
     .option('--waiting', 'The rows that wait for a parent, in place of dead letters')
-    .option('--until <time>', 'Only those kept before it', parseTime)
+    .option('--until <time>', 'Only those kept before it', timeOrAge)
 }
 
 function changing(command: Command): Command {
@@ -71,12 +68,4 @@ function changing(command: Command): Command {
     .option('--all', 'All of them', false)
     .option('--dry-run', 'Only count them', false)
     .option('--json', 'The counts as one JSON object', false)
-}
-
-function parseTime(text: string): Date {
-  if (!/^\d{4}-/.test(text)) return new Date(Date.now() - parseAge(text))
-  const time = new Date(/^[\d-]{10}(T.*(Z|[+-]\d\d:\d\d))?$/.test(text) ? text : Number.NaN)
-  if (Number.isNaN(time.getTime()))
-    throw new InvalidArgumentError('It must be a date, or an ISO time with its offset.')
-  return time
 }

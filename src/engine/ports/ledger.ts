@@ -11,6 +11,8 @@ export interface Position {
   cluster: string
   id: string
   offset: number
+  /** Offsets whose records an operator has sent to the dead letters. */
+  skips?: number[]
 }
 
 /** A task's live state in key-sorted chunks. The changelog after `label` brings it up to date. */

@@ -1,4 +1,4 @@
-import { Halt, Trouble } from '../../error.ts'
+import { Halt, MillraceError, Trouble } from '../../error.ts'
 import type { Forward } from '../../operators/context.ts'
 import { BEFORE_TIME } from '../../operators/trace.ts'
 import type { StageInput } from '../../plan/stages.ts'
@@ -41,6 +41,8 @@ export abstract class Head {
   movesTime = false
   /** Set if it could not be decoded. */
   failure: { step: string; error: unknown } | undefined
+  /** The offsets of records that fail unrun. */
+  skips: readonly number[] | undefined
   protected step = ''
   #isDecoded = false
 
@@ -61,6 +63,7 @@ export abstract class Head {
     this.record ??= this.input.next()
     if (this.record === undefined) return false
     try {
+      if (this.skips?.includes(this.record.offset)) this.#skip(this.record)
       this.decode(this.record)
     } catch (error) {
       if (error instanceof Trouble || error instanceof Halt) throw error
@@ -81,6 +84,17 @@ export abstract class Head {
     this.#isDecoded = false
   }
 
+  /** As `borrow`, for a replay, which runs a record even if it was skipped. */
+  borrowUnskipped(record: RecordCursor, use: () => void): void {
+    const { skips } = this
+    this.skips = undefined
+    try {
+      this.borrow(record, use)
+    } finally {
+      this.skips = skips
+    }
+  }
+
   /** Loads a record that is not the input's for as long as `use` runs. Only while it has none of its own. */
   borrow(record: RecordCursor, use: () => void): void {
     this.record = record
@@ -95,6 +109,13 @@ export abstract class Head {
   pass(): void {
     this.input.offset = this.record!.offset + 1
     this.#clear()
+  }
+
+  /** A source's record is not even decoded, as its format may be what fails. A repartition's tells of time. */
+  #skip(record: RecordCursor): never {
+    if (this.of.repartition) this.decode(record)
+    this.step = 'skip'
+    throw new MillraceError('SKIPPED', 'an operator has skipped it with `millrace skip`')
   }
 
   #clear(): void {

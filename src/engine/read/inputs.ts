@@ -41,6 +41,7 @@ export class Inputs {
     }
     const present = stage.inputs.filter(({ topic }) => row.positions[topic] !== undefined)
     this.heads = present.toSorted((a, b) => Number(b.isTable) - Number(a.isTable)).map(open)
+    for (const head of this.heads) head.skips = row.positions[head.of.topic]!.skips
     this.#only = this.heads.length === 1 ? this.heads[0] : undefined
   }
 

@@ -59,7 +59,7 @@ export class Replayer {
     if (head === undefined) return 'it does not come from a topic: mend it where its feed reads it'
     const forward = rerun ? branches.upTo(head.of.next, rerun.step, rerun.nth) : head.forward
     if (forward === undefined) return GONE
-    head.borrow(storedCursor(letter), () => this.#host.units.run(head, forward))
+    head.borrowUnskipped(storedCursor(letter), () => this.#host.units.run(head, forward))
     return undefined
   }
 

@@ -120,6 +120,11 @@ export class Coordinator {
     for (const [lane, broker] of this.brokers) if (lane !== 'other') broker.close()
   }
 
+  close(): void {
+    for (const broker of this.brokers.values()) broker.close()
+    this.cluster.close()
+  }
+
   private sender(me: Identity): [string, number, string, string | null] {
     return [this.options.groupId, me.generation, me.memberId, me.instanceId]
   }

@@ -3,7 +3,8 @@ import { OUTBOX } from './migrations/outbox.ts'
 import { REPLAYS } from './migrations/replays.ts'
 import { SCHEDULE } from './migrations/schedule.ts'
 import { SINKS } from './migrations/sinks.ts'
+import { TUNINGS } from './migrations/tunings.ts'
 import { WORKERS } from './migrations/workers.ts'
 
 /** Millrace's own tables. Migration N is at index N - 1. One that has been released never changes. */
-export const MIGRATIONS: string[] = [FOUNDATION, OUTBOX, SINKS, SCHEDULE, REPLAYS, WORKERS]
+export const MIGRATIONS: string[] = [FOUNDATION, OUTBOX, SINKS, SCHEDULE, REPLAYS, WORKERS, TUNINGS]
