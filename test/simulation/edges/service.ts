@@ -32,6 +32,8 @@ export class FakeService {
       process.mayCrash('crash with a call in flight', 0.01)
       await process.turn(world.latency())
       open.delete(call)
+      // Few seeds make calls, and the storm's outages seldom meet one.
+      if (world.strikes('service outage', 0.01)) world.begin('service outage', 300)
       if (world.suffers('service outage')) throw Object.assign(new Error('away'), { status: 503 })
       if (world.strikes('call fails', 0.03)) throw new Error('flaky')
     }
