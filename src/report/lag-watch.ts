@@ -62,12 +62,14 @@ export class LagWatch {
         const isCurrent = reading?.isLevel && !reading.isPaused
         if (!isCurrent && !asked.has(name)) asked.set(name, await this.#bounds(topic))
         const bounds = asked.get(name)?.[partition]
-        const end = Math.max(bounds?.end ?? 0, reading?.end ?? 0, before?.end ?? 0)
+        // A task that replays its spool knows only the spool's end. Only Kafka's own word takes an end back.
+        const end = Math.max((bounds ?? before)?.end ?? 0, reading?.end ?? 0)
         const isStalled = before?.offset === offset && end > offset
         let peeked = isStalled ? before.peeked : undefined
         if (isStalled && !peeked && reading?.oldestAt === undefined && peeks++ < PEEKS)
           peeked = await this.#peek({ topic, partition, offset, fixedPartitions: false })
-        if (before?.end !== undefined) arrived.push([name, end - before.end])
+        if (before?.end !== undefined && (isCurrent || bounds))
+          arrived.push([name, Math.max(0, end - before.end)])
         const start = bounds?.start ?? 0
         known.set(nameOf(name, partition), {
           offset,

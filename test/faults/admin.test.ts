@@ -64,6 +64,7 @@ test('one port counts for two workers, covers the group, and finds each key at i
   }
   // Its own disk, its sibling and the other port, and then the worker that has no port.
   expect(origins.sort().join(' ')).toBe('owner owner owner owner postgres postgres worker worker')
+  expect((await json(port, `/api/state?store=${store}&key=absent`)).entries).toEqual([])
   expect((await get(port, '/api/state?store=none&key=a')).status).toBe(404)
   expect((await get(port, `/api/state?store=${store}&limit=many`)).status).toBe(400)
 })
