@@ -174,6 +174,25 @@ test('a file that grows while it is read gives no half row', async () => {
   expect(rig.numbers()).toEqual(upTo(5001))
 })
 
+test('a row that a stalled upload has cut arrives whole, and a dead letter names the part, once', async () => {
+  const rig = filesRig()
+  rig.write('a.csv', 'n\n1\n2')
+  await rig.read()
+  for (const more of ['50\n3', '\n4\n']) {
+    appendFileSync(join(rig.from, 'a.csv'), more)
+    await rig.read()
+  }
+  expect(rig.numbers()).toEqual([1, 2, 250, 3, 4])
+  expect(rig.ledger.deadLetters).toMatchObject([
+    {
+      code: 'ROW_CUT',
+      offset: 3,
+      value: Buffer.from('2'),
+      reason: expect.stringMatching(/^a.csv, line 3: /),
+    },
+  ])
+})
+
 test.each([
   ['stays', () => {}, 5000],
   ['is removed', (rig) => rmSync(join(rig.from, 'a.csv')), 0],

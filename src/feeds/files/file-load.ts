@@ -6,12 +6,18 @@ import type { Entry, Folder } from '../places/place.ts'
 import { Malformed } from '../reader/malformed.ts'
 import type { ReadOptions } from '../reader/options.ts'
 import { readRows } from '../reader/read-rows.ts'
-import { bytesOf, READ_STEP, type Row, reasonIn } from '../reader/row.ts'
+import { bytesOf, type Piece, type Problem, READ_STEP, type Row, reasonIn } from '../reader/row.ts'
 import { Different, Trail } from '../reader/trail.ts'
 import { problemOf, timestampOf } from '../record.ts'
 import { type Checkpoint, checkpointOf, putCheckpoint } from './checkpoint.ts'
 
 const RECORD_MIB = 16
+const CUT: Problem = {
+  code: 'ROW_CUT',
+  reason:
+    'the file was read while it ended inside this row, so a record may have been made of the part that is kept here. ' +
+    'The whole row has now been read. Raise "settle", or set "marker"',
+}
 
 /** The file is no longer the one that was listed, so it must settle again. */
 class Changed extends Error {}
@@ -59,9 +65,11 @@ export class FileLoad {
     let count = 0
     for await (const rows of readRows(name, this.#bytes(folder), options, trail)) {
       const { mark } = trail
+      const cut = count === 0 ? trail.cut : undefined
       await host.eased()
       await host.run((unit) => {
         const now = Math.floor(host.clock.now())
+        if (cut) this.#refuse(unit, cut, CUT)
         for (const row of rows) this.#send(unit, row, now)
         putCheckpoint(unit, name, { stamp, mark, status: 'reading' })
       })
@@ -87,7 +95,7 @@ export class FileLoad {
   #send(unit: Unit, row: Row, now: number): void {
     const { value, key, time } = this.#feed
     const { name } = this.#entry
-    const { bytes, start, end, line } = row
+    const { bytes, start, end } = row
     let { problem } = row
     try {
       if (problem === undefined) {
@@ -99,13 +107,16 @@ export class FileLoad {
     } catch (error) {
       problem = problemOf(error)
     }
-    const reason = reasonIn(name, line, problem.reason)
+    this.#refuse(unit, row, problem)
+  }
+
+  #refuse(unit: Unit, { line, raw }: Piece, { code, reason }: Problem): void {
     unit.refuse({
       step: READ_STEP,
       offset: line,
-      value: Buffer.from(row.raw, 'latin1'),
-      code: problem.code,
-      reason,
+      value: Buffer.from(raw, 'latin1'),
+      code,
+      reason: reasonIn(this.#entry.name, line, reason),
     })
   }
 

@@ -16,14 +16,14 @@ export class Different extends Error {}
  * not the file's bytes, since a JSON array or a gzip file that has grown does not start with its old bytes.
  */
 export class Trail {
+  /** The end of the earlier file, if it has turned out to be only the start of a row. That row is unread. */
+  cut: Piece | undefined
   readonly #hash = createHash('sha256')
   readonly #isUnchanged: boolean
   #earlier: Mark | undefined
   #rows = 0
   #length = 0
   #digest: string | undefined
-  /** How much of the next row has been digested, since it was the unfinished end of the earlier file. */
-  #ahead = 0
 
   /** A file that is known to be unchanged is not compared, so it resumes under another encoding too. */
   constructor(earlier?: Mark, isUnchanged = false) {
@@ -44,25 +44,25 @@ export class Trail {
   unread(pieces: Piece[]): Piece[] {
     const earlier = this.#earlier
     if (earlier === undefined) return pieces
-    const before = pieces.slice(0, earlier.rows - 1 - this.#rows)
-    this.add(before)
-    const last = pieces[before.length]
+    const at = this.#indexOfLast(pieces, earlier)
+    this.add(pieces.slice(0, at))
+    const last = pieces[at]
     if (last === undefined) return []
 
     this.#earlier = undefined
-    const whole = `\n${last.raw}`
-    const known = this.#isUnchanged ? whole : whole.slice(0, Math.max(earlier.length - this.#length, 0))
-    this.#take(known)
-    if (!this.#isUnchanged && this.mark.digest !== earlier.digest) throw new Different()
-    if (known.length === whole.length) this.#rows++
-    else this.#ahead = known.length
-    return pieces.slice(before.length + (this.#ahead === 0 ? 1 : 0))
+    const known = this.#isUnchanged ? last.raw : this.#knownOf(last.raw, earlier)
+    if (known === last.raw) {
+      this.add([last])
+      return pieces.slice(at + 1)
+    }
+    this.cut = { line: last.line, raw: known }
+    return pieces.slice(at)
   }
 
   add(pieces: Piece[]): void {
     if (pieces.length === 0) return
-    this.#take(['', ...pieces.map((piece) => piece.raw)].join('\n').slice(this.#ahead))
-    this.#ahead = 0
+    this.#take('\n')
+    this.#take(pieces.map((piece) => piece.raw).join('\n'))
     this.#rows += pieces.length
   }
 
@@ -71,9 +71,37 @@ export class Trail {
     if (this.#earlier !== undefined) throw new Different()
   }
 
+  /** Where the earlier file ends. That goes by length, since a row that is cut inside quotes counts as several. */
+  #indexOfLast(pieces: Piece[], earlier: Mark): number {
+    if (this.#isUnchanged) return earlier.rows - 1 - this.#rows
+    let length = this.#length
+    for (const [at, { raw }] of pieces.entries()) {
+      length += 1 + raw.length
+      if (length >= earlier.length) return at
+    }
+    return pieces.length
+  }
+
+  /** What the earlier file had of the row in which it ends. */
+  #knownOf(raw: string, { length, digest }: Mark): string {
+    const known = [raw, asLines(raw)]
+      .map((text) => text.slice(0, Math.max(length - this.#length - 1, 0)))
+      .find((text) => this.#hash.copy().update(`\n${text}`, 'latin1').digest('base64') === digest)
+    if (known === undefined) throw new Different()
+    return known
+  }
+
   #take(raw: string): void {
     this.#hash.update(raw, 'latin1')
     this.#length += raw.length
     this.#digest = undefined
   }
+}
+
+/** A row with line breaks in a cell, as it is digested while that cell lacks its closing quote. */
+function asLines(raw: string): string {
+  return raw
+    .split(/[\r\n]/)
+    .filter((line) => /[^ \t]/.test(line))
+    .join('\n')
 }

@@ -31,6 +31,24 @@ test('a last row that was cut short is read again in full', async () => {
   expect(await added(files)).toEqual([['1,2', '3,4'], ['3,45', '6,7'], ['8,9']])
 })
 
+test.each([
+  ['file.csv', 'a,b\n1,22\n3,"x\ny ""z""\n\nw"\n4,é\n5,66\n'],
+  ['file.csv', 'a,b\r\n1,22\r\n3,"x\r\n\r\ny\r\nz"\r\n5,66\r\n'],
+  ['file.jsonl', '{"a":1}\n{"a": "é"}\r\n123\n'],
+])('wherever %s of %j is cut, each row comes whole once, and a part of one is named', async (name, text) => {
+  const file = Buffer.from(text)
+  const rows = await read(file, {}, { name })
+  for (let end = text.indexOf('\n') + 1; end < file.length; end++) {
+    const first = new Trail()
+    const early = await read(file.subarray(0, end), {}, { name, trail: first })
+    const trail = new Trail(first.mark)
+    const late = await read(file, {}, { name, trail })
+    const whole = early.filter((row) => rows.includes(row))
+    expect([...whole, ...late]).toEqual(rows)
+    expect(trail.cut !== undefined).toBe(whole.length < early.length)
+  }
+})
+
 test.each(['a,b\n1,9\n3,4\n5,6', 'a,b\n1,2\n3,5', 'a,c\n1,2\n3,4', 'a,b\n1,2', ''])(
   '%j is different',
   async (file) => {
