@@ -1,5 +1,6 @@
 import { ByteWriter } from '../../state/byte-writer.ts'
 import { Span } from '../../state/span.ts'
+import { writeUtf8 } from '../../state/write-utf8.ts'
 
 /** Holds what an encoder gave, as bytes. */
 export class Encoded {
@@ -15,6 +16,6 @@ export class Encoded {
       return this.#span.within(writer, 0, encoded.length)
     }
     writer.reserve(3 * encoded.length)
-    return this.#span.within(writer, 0, writer.bytes.write(encoded))
+    return this.#span.within(writer, 0, writeUtf8(writer.bytes, 0, encoded))
   }
 }

@@ -3,6 +3,7 @@ import { MillraceError } from '../../error.ts'
 import { ByteWriter } from '../../state/byte-writer.ts'
 import { freeIfWhole } from '../../state/free.ts'
 import { copySpan, type Span } from '../../state/span.ts'
+import { writeUtf8 } from '../../state/write-utf8.ts'
 import { HEADER_SIZE } from './layout.ts'
 import { varintSize, writeVarint } from './varint.ts'
 
@@ -131,7 +132,7 @@ function writeSpan(out: ByteWriter, at: number, field: Span | null): number {
 
 function writeHeader(bytes: Buffer, start: number, { key, value }: Header): number {
   let at = writeVarint(bytes, start, Buffer.byteLength(key))
-  at = writeVarint(bytes, at + bytes.write(key, at), value?.length ?? -1)
+  at = writeVarint(bytes, writeUtf8(bytes, at, key), value?.length ?? -1)
   if (value === null) return at
   bytes.set(value, at)
   return at + value.length
