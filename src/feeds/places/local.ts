@@ -3,7 +3,8 @@ import { lstat, mkdir, open, readdir, rename, unlink } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import type { Entry, Folder } from './place.ts'
 
-const CHUNK = 128 * 1024
+/** Each read wakes another thread. With 128 KiB, that takes a twentieth of a load. */
+const CHUNK = 512 * 1024
 
 /** A folder of this machine, or one that is mounted on it. */
 export class LocalFolder implements Folder {

@@ -5,6 +5,8 @@ import type { Piece, Row } from './row.ts'
 import type { Trail } from './trail.ts'
 
 const BATCH_ROWS = 2000
+/** Rows are handed on once there are this many, so that few outlive a collection of the young generation. */
+const ENOUGH_ROWS = 400
 /** Chunks are cut in slices, so that even with rows of one character only about 10,000 are held. */
 const SLICE = 16 * 1024
 
@@ -37,7 +39,7 @@ export async function* readRows(
       let pieces: Piece[] = []
       for (let at = 0; at < chunk.length; at += SLICE) {
         pieces = pieces.concat(decoder.push(chunk.subarray(at, at + SLICE)))
-        if (pieces.length >= BATCH_ROWS) yield* batches(pieces.splice(0))
+        if (pieces.length >= ENOUGH_ROWS) yield* batches(pieces.splice(0))
       }
       yield* batches(pieces)
     }

@@ -35,11 +35,12 @@ export function converterOf(field: Field, spelling: Spelling): Convert {
     return undefined
   }
   const rest = remembering(convert)
-  // Most numbers are JSON as they stand, and the general way takes ten times as long.
+  // Most numbers and flags are JSON as they stand, and the general way takes ten times as long.
   if (field.kind === 'integer' || field.kind === 'number') {
     const plain = spelling.decimal === '.' ? JSON_NUMBER : JSON_INTEGER
     return (cell) => (plain.test(cell) ? cell : rest(cell))
   }
+  if (field.kind === 'boolean') return (cell) => (cell === 'true' || cell === 'false' ? cell : rest(cell))
   return field.kind === 'json' ? convert : rest
 }
 
