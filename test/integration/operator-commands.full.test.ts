@@ -37,6 +37,11 @@ test('each command works as a process, and only a real change is audited', async
   expect(await json('trace app.ts --key a')).toMatchObject([
     { records: [{ status: 'committed' }, { status: 'dead', value: '{"k":"a"}' }], rows: [{ row: { n: 1 } }] },
   ])
+  expect(await json(`dev app.ts --input ${topic}=in.jsonl --key k`)).toContainEqual({
+    table: 'public.counts',
+    row: { id: 'a', n: 2 },
+  })
+  expect((await json('describe app.ts'))[0].nodes).toHaveLength(3)
   const actions = await query(url, 'select action from millrace.audit order by id')
   expect(actions.map(({ action }) => action)).toEqual(['reset', 'skip', 'tune'])
 })
