@@ -8,6 +8,7 @@ import type { Edges } from './edges.ts'
 import type { Position } from './ports/ledger.ts'
 import type { Bounds, Log, Topic } from './ports/log.ts'
 import type { Destination } from './ports/output.ts'
+import { checkOutboxes } from './stranded-output.ts'
 
 /** A topic with its partitions' bounds at one moment. */
 export interface Extent {
@@ -38,10 +39,11 @@ export interface Deployment {
   extents: Map<string, Extent>
 }
 
-type Servers = Pick<Edges, 'log' | 'ledger' | 'outlet'>
+type Servers = Pick<Edges, 'log' | 'ledger' | 'outlet' | 'clock'>
 
 /** Checks first and changes the plan last, so that a deploy that cannot run leaves the plan alone. */
-export async function deploy(topology: Topology, { log, ledger, outlet }: Servers): Promise<Deployment> {
+export async function deploy(topology: Topology, servers: Servers): Promise<Deployment> {
+  const { log, ledger, outlet } = servers
   const stages = splitStages(topology)
   const extents = new Map<string, Extent>()
   const destinations = new Map<string, Destination>()
@@ -56,8 +58,10 @@ export async function deploy(topology: Topology, { log, ledger, outlet }: Server
   const partitions = (name: string): number => extents.get(name)!.topic.partitions
   const upgrade = (stored: Plan): Plan =>
     upgradePlan(stored, { stages, retired: topology.retired, partitions })
+  const before = await ledger.register((plan) => ({ plan, start: () => undefined }))
+  await checkOutboxes(before, stages, servers)
   if (stages.some(({ links }) => links.length > 0)) {
-    const draft = upgrade(await ledger.register((plan) => ({ plan, start: () => undefined })))
+    const draft = upgrade(before)
     for (const { topic, partitions } of draft.stages.flatMap((stage) => stage.repartitions ?? [])) {
       await outlet.ensureInternal(topic, partitions)
       extents.set(topic, await measureTopic(log, topic))

@@ -35,7 +35,8 @@ export function keyedValues({ name, ttlMs, time }: Stored, context: Context, exp
     const before = store.timeOf(id)
     const stamp = Math.max(before, time, seen)
     store.put(id, value, stamp)
-    if (before === -Infinity && value !== null) timers.set(stamp + ttlMs, id, true)
+    // A key that has outlived its time has lost its timer, which threw.
+    if (before + ttlMs <= seen && value !== null) timers.set(stamp + ttlMs, id, true)
   }
   return { store, put }
 }

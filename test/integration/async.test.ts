@@ -61,7 +61,8 @@ test('a task that reopens for a rejected row keeps the limit and the lanes of ca
   const app = await application(ITEMS)
   const { call, calls, open } = service((n) => (n === 13 ? n : undefined))
   await app.send([record('slow', 1), record('bad', 13), record('c', 2), record('d', 3)])
-  const { worker } = app.start(asking(app, call, { concurrency: 3 }))
+  // Slow commits would halve the limit.
+  const { worker } = app.start(asking(app, call, { concurrency: 3 }), { slowCommitMs: 60_000 })
   await eventually(() => open().length === 3 && calls[0].signal.aborted)
   const [stray, ...others] = open()
   for (const each of others) each.resolve(-1)

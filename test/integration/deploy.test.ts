@@ -66,3 +66,24 @@ test.each([
   )
   await expect(ended).rejects.toMatchObject({ code, message: expect.stringContaining(message) })
 })
+
+test('code that drops a source is refused while its output waits in the outbox', async () => {
+  const app = await application()
+  const [out, other] = await Promise.all([freshTopic(), freshTopic()])
+  const before = (t) => t.stream(app.topic, { value: json() }).to(out, { value: json() })
+  const after = (t) => t.stream(other, { value: json() })
+  await app.send([record('a', 1)])
+  const silence = ({ outlet }) => {
+    outlet.publisher = () => ({ isFull: false, isDrained: true, confirmed() {}, close() {} })
+  }
+  const worker = app.start(before, {}, undefined, silence)
+  await eventually(async () => (await app.rows('select from millrace.outbox')).length > 0)
+  await worker.stop()
+
+  await expect(app.drain(after)).rejects.toMatchObject({
+    code: 'PLAN_CONFLICT',
+    message: expect.stringContaining(app.topic),
+  })
+  await app.drain(before)
+  await app.drain(after)
+})

@@ -70,7 +70,9 @@ export async function load(partitions = 1, topicConfigs = {}) {
     const commit = ledger.commit.bind(ledger)
     ledger.commit = async (batches, terms) => {
       const sum = (of) => batches.reduce((all, batch) => all + of(batch), 0)
-      const bytes = sum(({ rows }) => rows.values().reduce((all, { sorted, listed }) => all + sorted.length + listed.length, 0))
+      const bytes = sum(({ rows }) =>
+        rows.values().reduce((all, { sorted, listed }) => all + sorted.length + listed.length, 0),
+      )
       const entry = {
         records: sum(({ records }) => records),
         bytes,

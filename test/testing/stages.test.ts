@@ -109,3 +109,25 @@ test('it rejects if that never ends, unless the test is to end it', async () => 
   await driver.settle()
   expect(driver.rows('log')).toEqual([{ word: 'a' }])
 })
+
+test('a key whose expiry has thrown expires after its next update', async () => {
+  let expiries = 0
+  const app = topology('app', (t) => {
+    const rows = t.table('rows', { value: json(), ttl: '10ms' })
+    rows.upsert('rows', {
+      key: (id) => (id === 'a' && ++expiries === 2 ? id.fail() : { id }),
+      row: () => ({}),
+    })
+  })
+  await using driver = await testDriver(app)
+  await driver.send('rows', [
+    { key: 'a', value: 1, time: 0 },
+    { key: 'b', value: 1, time: 20 },
+  ])
+  expect(driver.deadLetters()).toMatchObject([{ offset: -1 }])
+  await driver.send('rows', [
+    { key: 'a', value: 2, time: 21 },
+    { key: 'b', value: 2, time: 40 },
+  ])
+  expect(driver.rows('rows')).toEqual([{ id: 'b' }])
+})

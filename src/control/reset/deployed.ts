@@ -17,9 +17,12 @@ export async function deployFirst(topology: Topology, { database, log, kafka }: 
   const output = new KafkaOutput(kafka, topology.id)
   const store = new PostgresOutbox(topology.id, database)
   const outlet = new Outbox({ store, log: output, clock: systemClock, limitBytes: 0 })
-  await deploy(topology, { log, outlet, ledger: new PostgresLedger(topology.id, database) }).finally(() =>
-    output.close(),
-  )
+  await deploy(topology, {
+    log,
+    outlet,
+    clock: systemClock,
+    ledger: new PostgresLedger(topology.id, database),
+  }).finally(() => output.close())
 }
 
 /** The effects of a reset are worked out from the code, which must therefore be the code that runs. */
