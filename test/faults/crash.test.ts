@@ -49,12 +49,15 @@ test('SIGTERM commits a batch that is not due yet', async () => {
   await job.traffic.send(10_000, 10)
   const worker = job.start()
   await worker.logged(/task claimed/)
-  await worker.until(async () => 0 in (await committedOffsets(job.brokers, job.application, job.topic)))
-  expect(await job.offsets()).toEqual([0])
+  // Only a task's first batch is committed early. Its offset is mirrored while the second fills.
+  const first = await worker.until(
+    async () => (await committedOffsets(job.brokers, job.application, job.topic))[0] || null,
+  )
+  expect(await job.offsets()).toEqual([first])
 
   expect(await worker.stop()).toBe(0)
   const [offset] = await job.offsets()
-  expect(offset).toBeGreaterThan(0)
+  expect(offset).toBeGreaterThan(first)
   expect(offset).toBeLessThan(10_000)
   job.restart(worker, { SLEEPS: undefined })
   await job.finish()
