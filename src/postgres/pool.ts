@@ -15,6 +15,8 @@ export class Pool implements Database {
   readonly #open = new Set<Connection>()
   /** They take turns, so that `check` comes to each. */
   readonly #idle: Connection[] = []
+  /** Those that wait for the answer to a statement outside a transaction. */
+  readonly #asking = new Set<Connection>()
   #isClosed = false
 
   constructor(settings: PostgresSettings, connections: number) {
@@ -31,7 +33,10 @@ export class Pool implements Database {
   }
 
   query<Row>(text: string, parameters?: Parameter[]): Promise<SqlResult<Row>> {
-    return this.#use((connection) => connection.query<Row>(text, parameters))
+    return this.#use((connection) => {
+      this.#asking.add(connection)
+      return connection.query<Row>(text, parameters).finally(() => this.#asking.delete(connection))
+    })
   }
 
   transaction<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
@@ -49,8 +54,10 @@ export class Pool implements Database {
     })
   }
 
+  /** On a server that has fallen silent, reads soon hold every connection. So this goes in behind one of them. */
   check(): Promise<void> {
-    return this.#use((connection) => connection.check())
+    const [busy] = this.#idle.length === 0 ? this.#asking : []
+    return busy?.check() ?? this.#use((connection) => connection.check())
   }
 
   cut(cause: MillraceError): void {

@@ -42,7 +42,8 @@ export const streamWithTable: Operator = (site) => {
 
 export const streamWithHistory: Operator = (site) => {
   const [left, right] = [ordered(site), ordered(site)]
-  const rows = right.stream.toTable(`${site.name}-rows`, { history: '5s' })
+  const history = `${5000 + placeOf(left.stream).traits.delayMs}ms` as const
+  const rows = right.stream.toTable(`${site.name}-rows`, { history })
   const options = site.random.pick([{}, { grace: '2s' } as const])
   return { ...site.combined(left, right), stream: left.stream.join(site.name, rows, pair, options) }
 }
