@@ -4,6 +4,8 @@ import { avro } from '../../src/formats/avro/index.ts'
 import { jsonSchema } from '../../src/formats/json-schema/index.ts'
 import { protobuf } from '../../src/formats/protobuf/index.ts'
 import { bytes, int32, int64, json, nullable, text } from '../../src/index.ts'
+import { PostgresOutbox } from '../../src/postgres/ledger/outbox.ts'
+import { migrate } from '../../src/postgres/ledger/schema.ts'
 import { reach, read } from '../formats/registry/rig.ts'
 import { interop, readByJava } from '../kafka/java/interop.ts'
 import { openLog, Reading } from '../kafka/reading.ts'
@@ -140,4 +142,16 @@ test('a repartition topic is purged behind the commit, and read on from there', 
     ['0', 2],
     ['1', 2],
   ])
+})
+
+test("a halted task's late word does not undo an operator's acceptance", async () => {
+  const app = await application()
+  await migrate(app.database, app.id, [])
+  const store = new PostgresOutbox(app.id, app.database)
+  const standingAfter = (standing) =>
+    store.setStanding('1-0', standing).then(() => app.rows('select standing from millrace.outbox_marks'))
+  expect(await standingAfter('disputed')).toEqual([['disputed']])
+  await app.rows("update millrace.outbox_marks set standing = 'waived'")
+  expect(await standingAfter('disputed')).toEqual([['waived']])
+  expect(await standingAfter('sound')).toEqual([['sound']])
 })

@@ -82,8 +82,10 @@ where application = $1 and marks.stage = asked.stage and marks.partition = asked
 // The table is all but empty when it is analysed, and a plan that scans it would read every dead row.
 const BY_INDEX = "set_config('enable_seqscan', 'off', true)"
 
+// A halted task tries again and again, and an operator may have accepted since its last survey.
 const SET_STANDING = `insert into millrace.outbox_marks (application, stage, partition, removed_id, standing)
-  values ($1, $2, $3, '${NO_COMMIT}', $4) on conflict (application, stage, partition) do update set standing = $4`
+  values ($1, $2, $3, '${NO_COMMIT}', $4) on conflict (application, stage, partition) do update set standing = $4
+  where $4 = 'sound' or outbox_marks.standing <> 'waived'`
 
 /** One application's rows in `millrace.outbox`. */
 export class PostgresOutbox implements OutboxStore {
