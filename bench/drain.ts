@@ -35,7 +35,7 @@ export interface Drained extends Steady {
 }
 
 /** Measures a worker that has just been started, until the whole backlog is visible in its result. */
-export async function drain(trial: Trial, worker: Daemon, backlog: Backlog): Promise<Drained> {
+export async function drain(trial: Trial, worker: Daemon, backlog: Pick<Backlog, 'ends'>): Promise<Drained> {
   const startedAt = now()
   const program = new Usage(worker.pid)
   const postgres = new Usage(trial.servers.postgres.pid, trial.observer.backendPid)

@@ -6,6 +6,7 @@ import { startMillrace } from './millrace-side.ts'
 import type { Options } from './options.ts'
 import type { Recount } from './order-writer.ts'
 import { fixed, megabytes, printTable, progress, short } from './report.ts'
+import { type Servers, TOPIC } from './servers.ts'
 import { SIDE_NAMES, type Side } from './sides.ts'
 import { prepareStreams, startStreams } from './streams-side.ts'
 import { Trial } from './trial.ts'
@@ -19,33 +20,57 @@ const SETTLE_MS = 30_000
 export async function race(options: Options, job: Job, shape: BacklogShape, workers = 1): Promise<void> {
   await withBacklog(options, shape, async (servers, backlog) => {
     await job.prepare?.(servers.kafka.brokers, shape)
-    const results = new Map<Side, Drained>()
-    let expected = job.recount?.(backlog)
-    const check = expected
+    const recount = job.recount?.(backlog)
+    const check = recount
       ? 'Results equal the recount'
       : options.sides.length > 1
         ? 'Both sides have the same result'
         : 'Unchecked'
-    // Millrace goes first, as it alone says when it has finished.
-    for (const side of options.sides.toSorted()) {
-      progress(`Running ${SIDE_NAMES[side]}`)
-      await warmUp(servers)
-      await using trial = await Trial.start(servers, options, { job })
-      results.set(
-        side,
-        await { millrace: onMillrace, streams: onStreams }[side](trial, backlog, workers, expected),
-      )
-      if (!expected) expected = await trial.digest()
-      else if (side === 'millrace') await trial.verify(expected)
-    }
-    const size = `${short(shape.records)} records, ${short(shape.keys)} keys (${short(expected!.rows)} rows)`
+    const course = { topic: TOPIC, ends: backlog.ends, expected: recount }
+    const { results, expected } = await runSides(servers, options, job, course, workers)
+    const size = `${short(shape.records)} records, ${short(shape.keys)} keys (${short(expected.rows)} rows)`
     const scale = workers === 1 ? 'one worker or stream thread' : `${workers} workers or stream threads`
     printTable(`${job.title}: ${size}, ${scale}. ${check}.`, rows(results))
   })
 }
 
+/** What each side must read, and the result that it must end on, if that is known beforehand. */
+export interface Course extends Pick<Backlog, 'ends'> {
+  topic: string
+  expected?: Recount
+}
+
+/** Measures the job on one side after the other. Throws unless they end on the same, expected result. */
+export async function runSides(
+  servers: Servers,
+  options: Options,
+  job: Job,
+  course: Course,
+  workers = 1,
+): Promise<{ results: Map<Side, Drained>; expected: Recount }> {
+  const results = new Map<Side, Drained>()
+  let { expected } = course
+  // Millrace goes first, as it alone says when it has finished.
+  for (const side of options.sides.toSorted()) {
+    progress(`Running ${SIDE_NAMES[side]}`)
+    await warmUp(servers, course.topic)
+    await using trial = await Trial.start(servers, options, { job })
+    results.set(
+      side,
+      await { millrace: onMillrace, streams: onStreams }[side](trial, course, workers, expected),
+    )
+    if (!expected) expected = await trial.digest()
+    else if (side === 'millrace') await trial.verify(expected)
+  }
+  return { results, expected: expected! }
+}
+
 /** Runs Millrace until it has caught up and exited. */
-export async function onMillrace(trial: Trial, backlog: Backlog, workers: number): Promise<Drained> {
+export async function onMillrace(
+  trial: Trial,
+  backlog: Pick<Backlog, 'ends'>,
+  workers: number,
+): Promise<Drained> {
   const worker = startMillrace(trial, [
     '--until-caught-up',
     ...(workers > 1 ? ['--workers', `${workers}`] : []),
@@ -57,7 +82,7 @@ export async function onMillrace(trial: Trial, backlog: Backlog, workers: number
 
 async function onStreams(
   trial: Trial,
-  backlog: Backlog,
+  backlog: Pick<Backlog, 'ends'>,
   threads: number,
   expected?: Recount,
 ): Promise<Drained> {

@@ -46,10 +46,13 @@ export function tableResult({ name, columns, positions: text }: TableSpec): Resu
       }
     },
 
-    async digest({ url }) {
-      const select = `select count(*)::int as rows,
-        sum(('x' || left(md5(${name}::text), 15))::bit(60)::bigint)::text as digest from ${name}`
-      return (await query<Recount>(url, select))[0]!
-    },
+    digest: ({ url }) => tableDigest(url, name),
   }
+}
+
+/** The number of a table's rows, and the sum of the first 60 bits of the MD5 of each one's text. */
+export async function tableDigest(url: string, name: string): Promise<Recount> {
+  const select = `select count(*)::int as rows,
+    sum(('x' || left(md5(${name}::text), 15))::bit(60)::bigint)::text as digest from ${name}`
+  return (await query<Recount>(url, select))[0]!
 }

@@ -44,7 +44,7 @@ public final class StreamsMain {
     Thread.setDefaultUncaughtExceptionHandler((thread, error) -> die(error));
     String brokers = config.getProperty("bootstrap.servers");
     for (int sink = 0; job.table() != null && sink < sinks; sink++) {
-      new Thread(new PostgresSink<>(job.table(), brokers, output, jdbcUrl, sink, sinks)).start();
+      new Thread(job.sink(brokers, output, jdbcUrl, sink, sinks)).start();
     }
     if (config.getProperty("num.stream.threads").equals("0")) return;
 
