@@ -50,7 +50,7 @@ export async function drain(trial: Trial, worker: Daemon, backlog: Pick<Backlog,
     return trial.observer.hasReached(backlog.ends)
   }, MEMORY_SAMPLE_MS)
   return {
-    ...steady(readings),
+    ...steady(readings, trial.job.commitAgeMs),
     seconds: (readings.at(-1)!.at - startedAt) / 1000,
     peakBytes: program.peakBytes,
   }
@@ -62,12 +62,12 @@ export async function drain(trial: Trial, worker: Daemon, backlog: Pick<Backlog,
  * out too: there Kafka Streams waits for its timer with nothing left to read, and Millrace does not.
  * The figures are NaN unless what remains spans two commits.
  */
-export function steady(readings: Reading[]): Steady {
+export function steady(readings: Reading[], commitAgeMs = COMMIT_AGE_MS): Steady {
   const last = readings.at(-1)!
   const warm = readings.filter(
-    ({ at, records }) => records >= last.records * WARM_UP_SHARE && at <= last.at - COMMIT_AGE_MS,
+    ({ at, records }) => records >= last.records * WARM_UP_SHARE && at <= last.at - commitAgeMs,
   )
-  const longEnough = warm.length > 1 && warm.at(-1)!.at - warm[0]!.at >= COMMIT_AGE_MS * 0.8
+  const longEnough = warm.length > 1 && warm.at(-1)!.at - warm[0]!.at >= commitAgeMs * 0.8
   const perMs = (figure: keyof Reading): number =>
     longEnough
       ? slope(

@@ -15,6 +15,12 @@ export interface Job {
   prepare?(brokers: string[], shape: BacklogShape): Promise<void>
   /** Settings that make Kafka Streams faster on this job. */
   streamsConfig?: Record<string, string | number | boolean>
+  /** The default is `memory`. */
+  streamsStore?: 'memory' | 'rocksdb'
+  /** More variables for Millrace. */
+  env?: Record<string, string>
+  /** For both sides, in place of `COMMIT_AGE_MS`. A shorter one gives a rate from a shorter run. */
+  commitAgeMs?: number
 }
 
 /** Where one trial's result goes: a database, and a topic. */
