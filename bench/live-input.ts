@@ -22,7 +22,7 @@ export async function withLiveInput<Result>(
   { keys, partitions = PARTITIONS, pollMs }: LiveInput,
   measure: (trial: Trial, writer: OrderWriter) => Promise<Result>,
 ): Promise<Result> {
-  await using servers = await startServers()
+  await using servers = await startServers(undefined, options.delayMs)
   await createTopic(servers.kafka.brokers, { name: TOPIC, partitions })
   await using writer = await OrderWriter.start(servers.kafka.brokers, keys, partitions)
   await using trial = await Trial.start(servers, options, { partitions, pollMs })

@@ -11,11 +11,15 @@ export function startMillrace(trial: Trial, flags: string[] = [], disk = 'state'
   const { nodeFlags, workerFlags } = trial.options
   const run = [join(ROOT, 'bin/millrace.js'), 'run', join(ROOT, trial.job.module)]
   const args = [...nodeFlags, ...run, '--state-dir', join(trial.dir, disk), ...flags, ...workerFlags]
+  const { commitAgeMs } = trial.job
+  const { brokers, url } = trial.servers.forWorkers(trial.url)
   return trial.spawn(process.execPath, args, {
-    KAFKA_BROKERS: trial.servers.kafka.brokers.join(),
-    DATABASE_URL: trial.url,
+    KAFKA_BROKERS: brokers.join(),
+    DATABASE_URL: url,
     APPLICATION: basename(trial.dir),
     OUTPUT_TOPIC: trial.topic,
+    ...(commitAgeMs && { MILLRACE_COMMIT_AGE: `${commitAgeMs}ms` }),
+    ...trial.job.env,
     ...env,
   })
 }

@@ -7,6 +7,9 @@ export interface Options {
   sides: Side[]
   seconds: number
   keep?: string
+  cases?: string[]
+  /** Set by the scenario `distance`. */
+  delayMs?: number
   nodeFlags: string[]
   workerFlags: string[]
   streamsConfig: string[]
@@ -25,6 +28,9 @@ export function readArguments(known: string[], usual: string[]): { scenarios: st
       new Option('--sides <sides...>').choices(['millrace', 'streams']).default(['streams', 'millrace']),
     )
     .option('--seconds <seconds>', 'length of each latency and idle measurement', count, 15)
+    .option('--cases <names>', 'only these rows of `inputs`, `interfaces` or `distance`', (text) =>
+      text.split(','),
+    )
     .option('--keep <folder>', 'keep generated backlogs here, and use them again')
     .option('--node-flags <flags>', "for Millrace's Node: --node-flags='--cpu-prof'", words, [])
     .option('--worker-flags <flags>', 'for `millrace run`', words, [])

@@ -54,7 +54,7 @@ export async function runSides(
   for (const side of options.sides.toSorted()) {
     progress(`Running ${SIDE_NAMES[side]}`)
     await warmUp(servers, course.topic)
-    await using trial = await Trial.start(servers, options, { job })
+    await using trial = await Trial.start(servers, options, { job, partitions: course.ends.length })
     results.set(
       side,
       await { millrace: onMillrace, streams: onStreams }[side](trial, course, workers, expected),
@@ -88,11 +88,12 @@ async function onStreams(
 ): Promise<Drained> {
   await prepareStreams(trial)
   const config = {
-    'commit.interval.ms': COMMIT_AGE_MS,
+    'commit.interval.ms': trial.job.commitAgeMs ?? COMMIT_AGE_MS,
     'producer.transaction.timeout.ms': 60_000,
     ...trial.job.streamsConfig,
   }
-  const worker = await startStreams(trial, { threads, sinks: threads, store: 'memory', config })
+  const store = trial.job.streamsStore ?? 'memory'
+  const worker = await startStreams(trial, { threads, sinks: threads, store, config })
   const drained = await drain(trial, worker, backlog)
   // Behind a repartition, other rows may come after the last marker.
   if (expected) await eventually(() => trial.verify(expected), { timeoutMs: SETTLE_MS, intervalMs: 1000 })

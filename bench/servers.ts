@@ -1,4 +1,5 @@
 import { type KafkaServer, startKafka } from '../test/support/kafka-server.ts'
+import { type PortSwitch, startPortSwitch } from '../test/support/port-switch.ts'
 import { type PostgresServer, startPostgres } from '../test/support/postgres-server.ts'
 
 export const TOPIC = 'orders'
@@ -8,13 +9,24 @@ export const PARTITIONS = 8
 export interface Servers extends AsyncDisposable {
   kafka: KafkaServer
   postgres: PostgresServer
+  /** Where a worker finds Kafka, and the database at `url`. */
+  forWorkers(url: string): { brokers: string[]; url: string }
 }
 
-/** Each input gets servers of its own, so that the example topology runs unchanged on its one topic. */
-export async function startServers(kafkaDir?: string): Promise<Servers> {
+/**
+ * Each input gets servers of its own, so that the example topology runs unchanged on its one topic. With `delayMs`,
+ * workers reach both through proxies that hold all bytes for that long, each way.
+ */
+export async function startServers(kafkaDir?: string, delayMs?: number): Promise<Servers> {
   await using started = new AsyncDisposableStack()
+  const proxy = async (): Promise<PortSwitch | undefined> =>
+    delayMs === undefined
+      ? undefined
+      : started.adopt(await startPortSwitch(0, delayMs), ({ close }) => close())
+  const [toKafka, toPostgres] = [await proxy(), await proxy()]
   const kafka = await startKafka({
     dir: kafkaDir,
+    ...(toKafka && { listeners: { FAR: 'PLAINTEXT' }, advertised: { FAR: `127.0.0.1:${toKafka.port}` } }),
     jvmFlags: ['-Xms1g', '-Xmx1g', '-XX:+UseParallelGC'],
     properties: { 'socket.send.buffer.bytes': -1, 'log.segment.delete.delay.ms': 0 },
   })
@@ -23,6 +35,12 @@ export async function startServers(kafkaDir?: string): Promise<Servers> {
     settings: { shared_buffers: '2GB', max_wal_size: '8GB', checkpoint_timeout: '30min' },
   })
   started.defer(() => postgres.stop())
+  toKafka?.moveTo(Number(kafka.nodes[0]!.address('FAR').split(':')[1]))
+  toPostgres?.moveTo(Number(new URL(postgres.url).port))
+  const forWorkers: Servers['forWorkers'] = (url) => ({
+    brokers: toKafka ? [`127.0.0.1:${toKafka.port}`] : kafka.brokers,
+    url: toPostgres ? Object.assign(new URL(url), { port: toPostgres.port }).href : url,
+  })
   const both = started.move()
-  return { kafka, postgres, [Symbol.asyncDispose]: () => both.disposeAsync() }
+  return { kafka, postgres, forWorkers, [Symbol.asyncDispose]: () => both.disposeAsync() }
 }

@@ -40,7 +40,8 @@ export async function prepareStreams(trial: Trial): Promise<void> {
 
 /** Runs the job on Kafka Streams, exactly once, on the newest JDK of this machine. */
 export async function startStreams(trial: Trial, settings: StreamsSettings): Promise<Daemon> {
-  const { host, pathname } = new URL(trial.url)
+  const { brokers, url } = trial.servers.forWorkers(trial.url)
+  const { host, pathname } = new URL(url)
   const config = {
     'job.class': trial.job.javaClass,
     'job.output': trial.topic,
@@ -48,7 +49,7 @@ export async function startStreams(trial: Trial, settings: StreamsSettings): Pro
     'job.store': trial.options.streamsStore ?? settings.store,
     'job.sinks': settings.sinks,
     'application.id': streamsApplication(trial),
-    'bootstrap.servers': trial.servers.kafka.brokers.join(),
+    'bootstrap.servers': brokers.join(),
     'state.dir': join(trial.dir, settings.disk ?? 'state'),
     'num.stream.threads': settings.threads,
     ...TUNED,

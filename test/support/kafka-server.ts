@@ -16,6 +16,8 @@ export interface KafkaOptions {
   properties?: Properties
   /** Listeners beside PLAINTEXT, as name to security protocol: `{ SECURE: 'SASL_SSL' }`. */
   listeners?: Record<string, 'PLAINTEXT' | 'SSL' | 'SASL_PLAINTEXT' | 'SASL_SSL'>
+  /** For a single broker: the `host:port` that a listener gives out in place of its own, such as a proxy's. */
+  advertised?: Record<string, string>
   /** More arguments for `kafka-storage format`, such as `--add-scram`. */
   formatArgs?: string[]
   /** Replaces the flags that favour a quick start. */
@@ -131,15 +133,18 @@ export class KafkaBroker {
     const replicas = Math.min(cluster.length, 3)
     const protocols = { PLAINTEXT: 'PLAINTEXT', CONTROLLER: 'PLAINTEXT', ...this.#options.listeners }
     const names = Object.keys(protocols)
-    const urls = (listeners: string[]): string =>
-      listeners.map((name) => `${name}://${this.address(name)}`).join()
+    const urls = (listeners: string[], others?: Record<string, string>): string =>
+      listeners.map((name) => `${name}://${others?.[name] ?? this.address(name)}`).join()
     return {
       'process.roles': 'broker,controller',
       'node.id': this.id,
       'controller.quorum.voters': cluster.map((node) => `${node.id}@${node.address('CONTROLLER')}`).join(),
       'controller.listener.names': 'CONTROLLER',
       listeners: urls(names),
-      'advertised.listeners': urls(names.filter((name) => name !== 'CONTROLLER')),
+      'advertised.listeners': urls(
+        names.filter((name) => name !== 'CONTROLLER'),
+        this.#options.advertised,
+      ),
       'listener.security.protocol.map': Object.entries(protocols)
         .map((pair) => pair.join(':'))
         .join(),

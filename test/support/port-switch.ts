@@ -1,6 +1,7 @@
 import { once } from 'node:events'
 import { type AddressInfo, connect, createServer } from 'node:net'
 import { pipeline } from 'node:stream'
+import { delayLine } from './delay-line.ts'
 
 /** A loopback port that stands for a DNS name: when it moves, open connections stay where they are. */
 export interface PortSwitch {
@@ -10,9 +11,12 @@ export interface PortSwitch {
   close(): void
 }
 
-export async function startPortSwitch(target: number): Promise<PortSwitch> {
+/** With `delayMs`, it holds all bytes for that long, each way. */
+export async function startPortSwitch(target: number, delayMs = 0): Promise<PortSwitch> {
   const server = createServer({ noDelay: true }, (client) => {
-    pipeline(client, connect({ host: '127.0.0.1', port: target, noDelay: true }), client, () => {})
+    const upstream = connect({ host: '127.0.0.1', port: target, noDelay: true })
+    if (delayMs === 0) pipeline(client, upstream, client, () => {})
+    else pipeline(client, delayLine(delayMs), upstream, delayLine(delayMs), client, () => {})
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')
   return {
