@@ -59,11 +59,24 @@ test.each([{}, { orderBy: (n) => n }])(
 
 test('a task that reopens for a rejected row keeps the limit and the lanes of calls that it has aborted', async () => {
   const app = await application(ITEMS)
-  const { call, calls, open } = service((n) => (n === 13 ? n : undefined))
+  let answers13 = false
+  const { call, calls, open } = service((n) => (n === 13 && answers13 ? n : undefined))
   await app.send([record('slow', 1), record('bad', 13), record('c', 2), record('d', 3)])
   // Slow commits would halve the limit.
   const { worker } = app.start(asking(app, call, { concurrency: 3 }), { slowCommitMs: 60_000 })
-  await eventually(() => open().length === 3 && calls[0].signal.aborted)
+  // Wherever commits fall, all four records are safe before the bad row goes with one.
+  await eventually(async () =>
+    expect((await readAccounts(app.database, app.id))['mapAsync ask']).toEqual({ accepted: 4 }),
+  )
+  await eventually(() => open().length === 3)
+  answers13 = true
+  calls[1].resolve(13)
+  await eventually(() => calls[0].signal.aborted)
+  expect(open().map(({ value, signal }) => [value, signal.aborted])).toEqual([
+    [1, true],
+    [2, true],
+    [3, true],
+  ])
   const [stray, ...others] = open()
   for (const each of others) each.resolve(-1)
   await eventually(async () => {
