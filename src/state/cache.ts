@@ -1,9 +1,12 @@
 import { ByteWriter } from './byte-writer.ts'
 import type { Disk } from './disk.ts'
 import { EntryTable } from './entry-table.ts'
+import { FreshPrefixes } from './fresh-prefixes.ts'
 import { keyBytes } from './key.ts'
 import { KeyIndex } from './key-index.ts'
 import { Span } from './span.ts'
+
+const NO_VALUE = new Span()
 
 /**
  * One number for each key, kept until the batch is sealed. It may be forgotten at any time, and is 0 then.
@@ -34,6 +37,7 @@ export class Cache implements KeyNotes {
   #old = new EntryTable({ emptyDeletes: true })
   /** Those of the ordered stores, by store. */
   readonly #indexes = new Map<number, KeyIndex>()
+  readonly #fresh = new FreshPrefixes()
   // A read is mostly followed by a write of the same key, which then needs no second lookup.
   #lastStore = 0
   #lastKey = ''
@@ -80,6 +84,19 @@ export class Cache implements KeyNotes {
   get(store: number, key: string, prefix = ''): Span {
     const at = this.#locate(store, key, prefix)
     return this.#young.valueAt(at)
+  }
+
+  /** As `get`, for a key that will hardly be read again. It takes no room in the cache. */
+  peek(store: number, text: string, prefix: string): Span {
+    const key = keyBytes(store, text, prefix)
+    this.#lookups++
+    const at = this.#young.find(key)
+    return at === 0 ? (this.#fetch(key, store, prefix) ?? NO_VALUE) : this.#young.valueAt(at)
+  }
+
+  /** Says that no key with this prefix has a value, which spares lookups under it the disk for a while. */
+  begin(store: number, prefix: string): void {
+    this.#fresh.add(store, prefix)
   }
 
   put(store: number, key: string, value: Span, prefix = ''): void {
@@ -149,6 +166,7 @@ export class Cache implements KeyNotes {
     this.#old = this.#young
     this.#young = dropped
     this.#lastStore = 0
+    this.#fresh.age()
     for (const index of this.#indexes.values()) index.age()
   }
 
@@ -174,16 +192,17 @@ export class Cache implements KeyNotes {
       return this.#lastAt
     const key = keyBytes(store, text, prefix)
     this.#lookups++
-    this.#lastAt = this.#young.find(key) || this.#young.add(key, this.#fetch(key))
+    this.#lastAt = this.#young.find(key) || this.#young.add(key, this.#fetch(key, store, prefix))
     this.#lastStore = store
     this.#lastKey = text
     this.#lastPrefix = prefix
     return this.#lastAt
   }
 
-  #fetch(key: Span): Span | undefined {
+  #fetch(key: Span, store: number, prefix: string): Span | undefined {
     const at = this.#old.find(key)
     if (at !== 0) return this.#old.valueAt(at)
+    if (this.#fresh.has(store, prefix)) return undefined
     this.#misses++
     return this.#disk.get(key)
   }

@@ -1,5 +1,6 @@
 import type { Cache } from './cache.ts'
 import type { KeyIndex } from './key-index.ts'
+import type { Span } from './span.ts'
 import { NO_TIME, timeOf, ValueCodec, versionOf } from './value-codec.ts'
 import { upgrade, type Versioning } from './versioning.ts'
 
@@ -41,12 +42,17 @@ export class Store {
    * Here and in `put`, a `prefix` stands before the key. That saves joining the two, a tenth of a windowed record.
    */
   get(key: string, prefix = ''): unknown {
-    const bytes = this.#cache.get(this.#id, key, prefix)
-    this.lastTime = timeOf(bytes)
-    const value = this.#codec.decode(bytes)
-    const versioning = this.#versioning
-    if (versioning === undefined || value === null || versionOf(bytes) === versioning.version) return value
-    return this.copy(upgrade(this.#name, versioning, value, versionOf(bytes)))
+    return this.#valueOf(this.#cache.get(this.#id, key, prefix))
+  }
+
+  /** As `get`, for a key that will hardly be read again. It takes no room in the cache. */
+  peek(key: string, prefix: string): unknown {
+    return this.#valueOf(this.#cache.peek(this.#id, key, prefix))
+  }
+
+  /** Says that no key with this prefix has a value, which spares lookups under it the disk for a while. */
+  begin(prefix: string): void {
+    this.#cache.begin(this.#id, prefix)
   }
 
   has(key: string): boolean {
@@ -92,6 +98,14 @@ export class Store {
     const index = this.#ordered()
     for (let key = index.first(from, to, true); key !== undefined; key = index.first(key, to, false))
       yield key
+  }
+
+  #valueOf(bytes: Span): unknown {
+    this.lastTime = timeOf(bytes)
+    const value = this.#codec.decode(bytes)
+    const versioning = this.#versioning
+    if (versioning === undefined || value === null || versionOf(bytes) === versioning.version) return value
+    return this.copy(upgrade(this.#name, versioning, value, versionOf(bytes)))
   }
 
   #ordered(): KeyIndex {

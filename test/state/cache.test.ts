@@ -20,10 +20,14 @@ test('reads give the last kept write, while the disk is a batch behind', async (
           const running = new Map(kept)
           for (const [store, pick, value] of accesses) {
             const key = keys[pick % keys.length]
+            const [prefix, rest] = [key.slice(0, 1), key.slice(1)]
+            if (![...running].some(([each, value]) => each.startsWith(store + prefix) && value !== ''))
+              cache.begin(store, prefix)
             if (value === null) {
-              expect(textOf(cache.get(store, key))).toBe(running.get(store + key) ?? '')
+              const read = cache[pick % 3 === 0 ? 'peek' : 'get'](store, rest, prefix)
+              expect(textOf(read)).toBe(running.get(store + key) ?? '')
             } else {
-              cache.put(store, key, spanOf(value))
+              cache.put(store, rest, spanOf(value), prefix)
               running.set(store + key, value)
             }
           }

@@ -9,6 +9,8 @@ const LEAST_WIDTH_MS = 1000
 const WIDTH = 'width'
 const MOST_IN_BUCKET = 8
 const EVICTIONS_PER_UNIT = 64
+/** A power of two. */
+const RECENT_SLICES = 4
 
 /** `nth` tells apart the records of one key and time. The value is a copy. */
 export type Visit = (time: number, nth: number, value: unknown) => void
@@ -27,6 +29,8 @@ export class JoinBuffer {
   readonly #sliceExpiry: Sweep<null>
   readonly #crowdedExpiry: Sweep<null>
   readonly #firstWidthMs: number
+  /** Those of the latest slices. One string for each is hashed only once. */
+  readonly #names = Array.from({ length: RECENT_SLICES }, () => ({ last: Number.NaN, name: '' }))
   #widthMs: number | undefined
 
   constructor({ store, beforeMs, afterMs }: JoinSide, graceMs: number, context: Context) {
@@ -46,42 +50,59 @@ export class JoinBuffer {
   /** `id` is the key's text. Gives the record's `nth`. */
   add(id: string, time: number, value: unknown): number {
     const last = this.#sliceOf(time)
-    const slice = timePart(last)
-    const entry = slice + id
-    const stored = this.#buckets.get(entry) as Bucket | null
+    const slice = this.#nameOf(last)
+    const stored = this.#buckets.get(id, slice) as Bucket | null
     if (stored === null) {
       const previous = this.#slices.get(slice) as string | null
       if (previous === null) this.#open(last)
       this.#slices.put(slice, id)
-      this.#buckets.put(entry, [previous, [time], [value]] satisfies Bucket)
+      this.#buckets.put(id, [previous, [time], [value]] satisfies Bucket, undefined, slice)
       return 0
     }
     const [previous, times, values] = stored
     if (times.length === MOST_IN_BUCKET) {
       for (const [at, each] of times.entries()) this.#crowd(slice + keyPart(id), each, values[at])
-      this.#buckets.put(entry, [previous, [], []] satisfies Bucket)
+      this.#buckets.put(id, [previous, [], []] satisfies Bucket, undefined, slice)
     }
     if (times.length === MOST_IN_BUCKET || times.length === 0)
       return this.#crowd(slice + keyPart(id), time, value)
     const at = times.findLastIndex((each) => each <= time) + 1
     times.splice(at, 0, time)
     values.splice(at, 0, value)
-    this.#buckets.put(entry, stored)
+    this.#buckets.put(id, stored, undefined, slice)
     return at - times.indexOf(time)
   }
 
   /** Visits a key's records from one time to another, both included, in order. */
   between(id: string, from: number, to: number, visit: Visit): void {
-    const end = timePart(this.#sliceOf(to) + 1)
-    for (const slice of this.#slices.keys(timePart(from), end)) {
-      const bucket = this.#buckets.get(slice + id) as Bucket | null
-      if (bucket === null) continue
-      const [, times, values] = bucket
-      if (times.length === 0) this.#visitCrowded(slice + keyPart(id), from, to, visit)
-      for (const [at, time] of times.entries()) {
-        if (time >= from && time <= to) visit(time, at - times.indexOf(time), values[at])
-      }
+    const first = this.#sliceOf(from)
+    const last = this.#sliceOf(to)
+    if (last - first > this.#widthMs!) {
+      for (const slice of this.#slices.keys(timePart(first), timePart(last + 1)))
+        this.#visitBucket(slice, id, from, to, visit)
+      return
     }
+    // Unless a deploy has widened it, a window lies in one slice or two.
+    for (let each = first; each <= last; each += this.#widthMs!) {
+      const slice = this.#nameOf(each)
+      if (this.#slices.has(slice)) this.#visitBucket(slice, id, from, to, visit)
+    }
+  }
+
+  #visitBucket(slice: string, id: string, from: number, to: number, visit: Visit): void {
+    const bucket = this.#buckets.peek(id, slice) as Bucket | null
+    if (bucket === null) return
+    const [, times, values] = bucket
+    if (times.length === 0) this.#visitCrowded(slice + keyPart(id), from, to, visit)
+    for (const [at, time] of times.entries()) {
+      if (time >= from && time <= to) visit(time, at - times.indexOf(time), values[at])
+    }
+  }
+
+  #nameOf(last: number): string {
+    const slot = this.#names[Math.floor(last / this.#widthMs!) & (RECENT_SLICES - 1)]!
+    if (slot.last !== last) Object.assign(slot, { last, name: timePart(last) })
+    return slot.name
   }
 
   #sliceOf(time: number): number {
@@ -92,6 +113,7 @@ export class JoinBuffer {
   #open(last: number): void {
     // A stamp, since a value would be migrated.
     this.#buckets.put(WIDTH, undefined, this.#widthMs)
+    this.#buckets.begin(this.#nameOf(last))
     this.#sliceExpiry.expect(last)
   }
 
@@ -116,9 +138,9 @@ export class JoinBuffer {
     const slice = timePart(last)
     let id: string | null = newest
     for (let left = EVICTIONS_PER_UNIT; left > 0 && id !== null; left--) {
-      const entry: string = slice + id
-      id = (this.#buckets.get(entry) as Bucket)[0]
-      this.#buckets.put(entry, null)
+      const [previous] = this.#buckets.get(id, slice) as Bucket
+      this.#buckets.put(id, null, undefined, slice)
+      id = previous
     }
     if (id !== null) this.#slices.put(slice, id)
     return null

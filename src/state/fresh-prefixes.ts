@@ -1,0 +1,23 @@
+/**
+ * Prefixes whose keys all got their values within the cache's two generations, so that the disk has nothing to
+ * add to those. They age with the cache.
+ */
+export class FreshPrefixes {
+  // By store.
+  #young: (Set<string> | undefined)[] = []
+  #old: (Set<string> | undefined)[] = []
+
+  add(store: number, prefix: string): void {
+    this.#young[store] ??= new Set()
+    this.#young[store].add(prefix)
+  }
+
+  has(store: number, prefix: string): boolean {
+    return this.#young[store]?.has(prefix) || this.#old[store]?.has(prefix) || false
+  }
+
+  age(): void {
+    this.#old = this.#young
+    this.#young = []
+  }
+}
