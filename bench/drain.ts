@@ -34,23 +34,34 @@ export interface Drained extends Steady {
   peakBytes: number
 }
 
-/** Measures a worker that has just been started, until the whole backlog is visible in its result. */
-export async function drain(trial: Trial, worker: Daemon, backlog: Pick<Backlog, 'ends'>): Promise<Drained> {
+/** Measures a worker that has just been started, until the whole backlog is visible in its result, or until it exits. */
+export async function drain(
+  trial: Trial,
+  worker: Daemon,
+  backlog: Pick<Backlog, 'ends'>,
+  untilExit = false,
+): Promise<Drained> {
   const startedAt = now()
   const program = new Usage(worker.pid)
   const postgres = new Usage(trial.servers.postgres.pid, trial.observer.backendPid)
   const kafka = new Usage(trial.servers.kafka.nodes[0]!.pid)
   const readings: Reading[] = []
-  trial.observer.onStep = ({ at, positions }) => {
+  const read = (at: number, positions: number[]): void => {
     const cpu = { program: program.sample(), postgres: postgres.sample(), kafka: kafka.sample() }
     readings.push({ at, records: sum(positions), ...cpu })
   }
+  trial.observer.onStep = ({ at, positions }) => read(at, positions)
+  let isAwaited = untilExit
+  void worker.exited.then(() => {
+    if (isAwaited) read(now(), backlog.ends)
+    isAwaited = false
+  })
   await trial.until(() => {
     program.sample()
-    return trial.observer.hasReached(backlog.ends)
+    return !isAwaited && trial.observer.hasReached(backlog.ends)
   }, MEMORY_SAMPLE_MS)
   return {
-    ...steady(readings, trial.job.commitAgeMs),
+    ...(untilExit ? toEnd : steady)(readings, trial.job.commitAgeMs),
     seconds: (readings.at(-1)!.at - startedAt) / 1000,
     peakBytes: program.peakBytes,
   }
@@ -63,10 +74,23 @@ export async function drain(trial: Trial, worker: Daemon, backlog: Pick<Backlog,
  * The figures are NaN unless what remains spans two commits.
  */
 export function steady(readings: Reading[], commitAgeMs = COMMIT_AGE_MS): Steady {
-  const last = readings.at(-1)!
-  const warm = readings.filter(
-    ({ at, records }) => records >= last.records * WARM_UP_SHARE && at <= last.at - commitAgeMs,
+  const end = readings.at(-1)!.at - commitAgeMs
+  return fit(
+    warmed(readings).filter(({ at }) => at <= end),
+    commitAgeMs,
   )
+}
+
+/** From the end of the warm-up to the last reading, so it counts all that was put off, in the warm-up too. */
+function toEnd(readings: Reading[], commitAgeMs = COMMIT_AGE_MS): Steady {
+  return fit([warmed(readings)[0]!, readings.at(-1)!], commitAgeMs)
+}
+
+function warmed(readings: Reading[]): Reading[] {
+  return readings.filter(({ records }) => records >= readings.at(-1)!.records * WARM_UP_SHARE)
+}
+
+function fit(warm: Reading[], commitAgeMs: number): Steady {
   const longEnough = warm.length > 1 && warm.at(-1)!.at - warm[0]!.at >= commitAgeMs * 0.8
   const perMs = (figure: keyof Reading): number =>
     longEnough

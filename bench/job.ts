@@ -21,6 +21,8 @@ export interface Job {
   env?: Record<string, string>
   /** For both sides, in place of `COMMIT_AGE_MS`. A shorter one gives a rate from a shorter run. */
   commitAgeMs?: number
+  /** Millrace puts work off while it is behind, and its rate must count that. So it is timed until it exits. */
+  defersWork?: boolean
 }
 
 /** Where one trial's result goes: a database, and a topic. */

@@ -75,7 +75,7 @@ export async function onMillrace(
     '--until-caught-up',
     ...(workers > 1 ? ['--workers', `${workers}`] : []),
   ])
-  const drained = await drain(trial, worker, backlog)
+  const drained = await drain(trial, worker, backlog, trial.job.defersWork)
   await worker.exited
   return drained
 }

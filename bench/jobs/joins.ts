@@ -1,5 +1,5 @@
 import { createTopic } from '../../test/support/kafka-topic.ts'
-import { produce } from '../../test/support/produce.ts'
+import { produce, type TestRecord } from '../../test/support/produce.ts'
 import type { Job } from '../job.ts'
 import { PARTITIONS } from '../servers.ts'
 import { tableResult } from '../table-result.ts'
@@ -9,23 +9,23 @@ const FIRST_CUSTOMER = 10_000_000
 const [FIRST_PRODUCT, PRODUCTS] = [1000, 9000]
 
 /** Each row is dated before the first order. */
-async function writeRows(brokers: string[], topic: string, keys: string[]): Promise<void> {
+async function writeRows(brokers: string[], topic: string, rows: Omit<TestRecord, 'value'>[]): Promise<void> {
   await createTopic(brokers, { name: topic, partitions: PARTITIONS })
   const timestamp = Date.UTC(2024, 0)
   await produce(
     brokers,
     topic,
-    keys.map((key, rate) => ({ key, value: JSON.stringify({ rate }), timestamp })),
+    rows.map((row, rate) => ({ ...row, value: JSON.stringify({ rate }), timestamp })),
   )
 }
 
-const named = (count: number, name: (index: number) => string): string[] =>
-  Array.from({ length: count }, (_, index) => name(index))
+const named = (count: number, name: (index: number) => string): { key: string }[] =>
+  Array.from({ length: count }, (_, index) => ({ key: name(index) }))
 
 const customers: Job['prepare'] = (brokers, { keys }) =>
   writeRows(brokers, 'customers', [
     ...named(keys, (index) => `customer-${FIRST_CUSTOMER + index}`),
-    ...named(PARTITIONS, (index) => `marker-${index}`),
+    ...named(PARTITIONS, (index) => `marker-${index}`).map((row, partition) => ({ ...row, partition })),
   ])
 
 const products: Job['prepare'] = (brokers) =>
@@ -54,6 +54,14 @@ export const JOINS: Record<string, Job> = {
   'stream-table': joined('Stream-table join', 'stream-table', 'StreamTable', customers),
   global: joined('Global join', 'global', 'Global', products),
   'table-table': joined('Table-table join', 'table-table', 'TableTable', customers),
-  'foreign-key': joined('Foreign-key join', 'foreign-key', 'ForeignKey', products),
+  'foreign-key': {
+    ...joined('Foreign-key join', 'foreign-key', 'ForeignKey', products),
+    // For the subscriptions, whose store the join does not let one choose.
+    streamsConfig: {
+      'dsl.store.suppliers.class':
+        'org.apache.kafka.streams.state.BuiltInDslStoreSuppliers$InMemoryDslStoreSuppliers',
+    },
+    defersWork: true,
+  },
   'stream-stream': joined('Stream-stream join within 5 min', 'stream-stream', 'StreamStream'),
 }

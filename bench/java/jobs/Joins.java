@@ -82,6 +82,10 @@ public abstract class Joins implements Job {
         .withValueSerde(values);
   }
 
+  static boolean isMarker(String key) {
+    return key.startsWith("marker");
+  }
+
   StreamsBuilder builder;
   DslStoreSuppliers stores;
 
@@ -127,10 +131,13 @@ public abstract class Joins implements Job {
     @Override
     KStream<String, Longs> join(KStream<String, Longs> orders) {
       var result = Materialized.<String, Longs, KeyValueStore<Bytes, byte[]>>with(Serdes.String(), Longs.SERDE);
+      var markers = orders.filter((key, order) -> isMarker(key)).mapValues(order -> order.withRate(0L));
       return orders
+          .filterNot((key, order) -> isMarker(key))
           .toTable(stored("latest", Longs.SERDE))
           .join(rates("products"), Longs::product, Longs::withRate, result.withStoreType(stores))
-          .toStream();
+          .toStream()
+          .merge(markers);
     }
   }
 
@@ -146,7 +153,7 @@ public abstract class Joins implements Job {
     }
 
     private static KStream<String, Longs> side(KStream<String, Longs> orders, int parity) {
-      return orders.filter((key, order) -> order.other() % 2 == parity || key.startsWith("marker"));
+      return orders.filter((key, order) -> order.other() % 2 == parity || isMarker(key));
     }
   }
 }

@@ -14,6 +14,11 @@ const Placed = z.object({ sku: z.string(), cents: z.number() })
 
 export const ROWS = { value: json(z.object({ rate: z.number() })) }
 
+/** A marker lies on the partition that it names, and not where its hash would put it. */
+export const WITH_MARKERS = { verifyPartitions: false }
+
+export const isMarker = (key: string): boolean => key.startsWith('marker')
+
 export const productOf = ({ product }: Order): string => `SKU-${product}`
 
 export const withRate = ({ position, cents }: Order, { rate }: { rate: number }): Joined => ({

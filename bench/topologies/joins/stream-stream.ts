@@ -1,9 +1,9 @@
-import { joining } from './joining.ts'
+import { isMarker, joining } from './joining.ts'
 
 // Orders for even products meet those for odd ones. A marker is on both sides, and so meets itself.
 export default joining((orders) => {
   const side = (parity: number) =>
-    orders.filter(({ product }, key) => product % 2 === parity || key.startsWith('marker'))
+    orders.filter(({ product }, key) => product % 2 === parity || isMarker(key))
   return side(0).join(
     'join',
     side(1),

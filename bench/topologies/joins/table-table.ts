@@ -1,5 +1,5 @@
-import { joining, ROWS, withRate } from './joining.ts'
+import { joining, ROWS, WITH_MARKERS, withRate } from './joining.ts'
 
 export default joining((orders, t) =>
-  orders.toTable('latest').join('join', t.table('customers', ROWS), withRate).toStream(),
+  orders.toTable('latest').join('join', t.table('customers', ROWS), withRate, WITH_MARKERS).toStream(),
 )
