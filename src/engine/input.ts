@@ -44,6 +44,8 @@ export class Input implements Inbox {
   #end: number
   #halt: Halt | undefined
   #isShedding = false
+  /** Whether nothing has come since `next` found it dry. A table is asked before each record of its stream. */
+  #isStill = false
   /** The first batch may start below `offset`, so that its count of records is not one of drops. */
   #hasBegun = false
 
@@ -66,7 +68,8 @@ export class Input implements Inbox {
    * gives nothing is only a break. Throws the log's halt after the last record that came before it.
    */
   next(): RecordCursor | undefined {
-    return this.#cursor?.next() ? this.#cursor : this.#nextBatch()
+    if (this.#cursor?.next()) return this.#cursor
+    return this.#isStill ? undefined : this.#nextBatch()
   }
 
   /** A lossy source sheds from when it overflows under pressure, until the pressure and its backlog are gone. */
@@ -83,6 +86,7 @@ export class Input implements Inbox {
 
   push(batches: InputBatch[], next: number, end: number, fetchMs?: number): void {
     this.#host.meter?.fetched(this.#request.topic.name, batches, fetchMs)
+    this.#isStill = false
     const { queue } = this
     const { bytes } = queue
     const overflows = this.#overflows()
@@ -99,6 +103,7 @@ export class Input implements Inbox {
 
   fail(halt: Halt): void {
     this.#halt = halt
+    this.#isStill = false
     this.#host.wake()
   }
 
@@ -141,6 +146,7 @@ export class Input implements Inbox {
     this.offset = this.#fetched
     this.isDry = true
     if (this.#halt) throw this.#halt
+    this.#isStill = true
     return undefined
   }
 

@@ -35,6 +35,8 @@ export class EntryTable {
   /** Until it is sorted, it may hold positions that entries have moved away from. */
   #changed: number[] = []
   #sorted = 0
+  /** The entries that got a note while they were unchanged. */
+  readonly #noted: number[] = []
   // The slot at which the last `find` ended, and its hash.
   #slot = 0
   #hash = 0
@@ -109,13 +111,14 @@ export class EntryTable {
     return (this.#arena.view.getUint8(at - ROOM_BYTES) & CHANGED) !== 0
   }
 
-  /** What `setNote` has left at a changed entry. It turns 0 when the entry moves or is drained. */
+  /** What `setNote` has left at an entry. It turns 0 when the entry moves or the table is drained. */
   noteAt(at: number): number {
     return this.#arena.view.getInt32(at - PREFIX_BYTES, true)
   }
 
   setNote(at: number, note: number): void {
-    if (this.isChanged(at)) this.#arena.view.setInt32(at - PREFIX_BYTES, note, true)
+    if (!this.isChanged(at) && this.noteAt(at) === 0) this.#noted.push(at)
+    this.#writeNote(at, note)
   }
 
   /** Does most of the work of `drain` ahead of it. Returns false if that has been done. */
@@ -130,6 +133,8 @@ export class EntryTable {
 
   /** The entries that have been set since the last call, in key order. */
   drain(): Buffer {
+    for (const at of this.#noted) this.#writeNote(at, 0)
+    this.#noted.length = 0
     if (this.#changed.length === 0) return NO_VALUE.bytes
     this.sortChanges()
     const entries = new ByteWriter(this.changedBytes)
@@ -202,8 +207,12 @@ export class EntryTable {
     if (!isListed) this.#changed.push(at)
   }
 
+  #writeNote(at: number, note: number): void {
+    this.#arena.view.setInt32(at - PREFIX_BYTES, note, true)
+  }
+
   #unmark(at: number): void {
-    this.setNote(at, 0)
+    this.#writeNote(at, 0)
     this.#arena.bytes[at - ROOM_BYTES]! &= ~(CHANGED | NEW)
   }
 

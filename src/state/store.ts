@@ -1,7 +1,7 @@
 import type { Cache } from './cache.ts'
 import type { KeyIndex } from './key-index.ts'
 import type { Span } from './span.ts'
-import { NO_TIME, timeOf, ValueCodec, versionOf } from './value-codec.ts'
+import { NO_TIME, restamped, timeOf, ValueCodec, versionOf } from './value-codec.ts'
 import { upgrade, type Versioning } from './versioning.ts'
 
 export { NO_TIME }
@@ -78,6 +78,14 @@ export class Store {
       time === undefined ? codec.encode(value) : codec.encodeWithTime(value, time),
       prefix,
     )
+  }
+
+  /** Changes the time of a value that was put with one, and decodes nothing. Returns whether there is such a value. */
+  restamp(key: string, time: number): boolean {
+    const bytes = this.#cache.get(this.#id, key)
+    if (timeOf(bytes) === NO_TIME) return false
+    this.#cache.put(this.#id, key, restamped(bytes, time))
+    return true
   }
 
   /** Says that a record's key, which is a new object, stands for the key that was last put. */

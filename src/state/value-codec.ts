@@ -71,6 +71,14 @@ export function timeOf(bytes: Span): number {
   return isStamped(bytes) ? bytes.view.getFloat64(bytes.start + 1, true) : NO_TIME
 }
 
+/** Bytes that have a time, with this one in its place. Valid until the next call of any codec. */
+export function restamped(bytes: Span, time: number): Span {
+  stamped.length = 0
+  stamped.append(bytes)
+  stamped.view.setFloat64(1, time, true)
+  return encoded.within(stamped, 0, stamped.length)
+}
+
 function isStamped({ view, start, end }: Span): boolean {
   return end > start && view.getUint8(start) % ENCODINGS === STAMPED
 }

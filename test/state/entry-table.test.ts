@@ -52,3 +52,18 @@ test('values that grow in turn take memory in proportion to their size', () => {
   }
   expect(table.bytes).toBeLessThan(5 * table.drain().length)
 })
+
+test('a note lasts until the table is drained, whether or not its entry has changed', () => {
+  const table = new EntryTable()
+  const [read, written] = ['read', 'written'].map((name) => {
+    table.find(spanOf(name))
+    return table.add(spanOf(name), spanOf('a'))
+  })
+  for (const changes of [true, false]) {
+    if (changes) table.set(written, spanOf('b'))
+    for (const at of [read, written]) table.setNote(at, 7)
+    expect([table.noteAt(read), table.noteAt(written)]).toEqual([7, 7])
+    table.drain()
+    expect([table.noteAt(read), table.noteAt(written)]).toEqual([0, 0])
+  }
+})

@@ -46,14 +46,15 @@ export function foreignKeyJoin(node: ForeignKeyJoinStep, context: Context, chain
     const id = keyText(key)
     const left = readLeft(id, key)
     const wanted = foreignKeyOf(left, key)
-    const before = subscribed.get(id) ?? null
-    const isQueued = subscribed.lastTime !== NO_TIME
     // In a backlog, a row's updates share one round trip, which costs far more than each of them.
     if (mayWait && wanted !== null) {
-      subscribed.put(id, before ?? undefined, meta.time)
-      if (!isQueued) queue.add(id, meta.seen)
+      if (subscribed.restamp(id, meta.time)) return
+      subscribed.put(id, subscribed.get(id) ?? undefined, meta.time)
+      queue.add(id, meta.seen)
       return
     }
+    const before = subscribed.get(id) ?? null
+    const isQueued = subscribed.lastTime !== NO_TIME
     const hasMoved = keyText(before) !== keyText(wanted)
     if (hasMoved || isQueued) subscribed.put(id, wanted)
     if (hasMoved && before !== null) ask([key, null] satisfies Subscription, before, meta)

@@ -13,13 +13,16 @@ export function tableJoin(node: TableJoinStep, context: Context, forward: Forwar
     other === null && !(hasSharedInput && update === null)
   const onLeft: Forward = (update, key, meta) => {
     const id = keyText(key)
+    // The row that has just been written comes first, since the cache is still at it.
+    const left = readLeft(id, key)
     const right = readRight(id, key)
-    if (type !== 'join' || !isMoot(right, update)) forward(join(readLeft(id, key), right, key), key, meta)
+    if (type !== 'join' || !isMoot(right, update)) forward(join(left, right, key), key, meta)
   }
   const onRight: Forward = (update, key, meta) => {
     const id = keyText(key)
+    const right = readRight(id, key)
     const left = readLeft(id, key)
-    if (type === 'outerJoin' || !isMoot(left, update)) forward(join(left, readRight(id, key), key), key, meta)
+    if (type === 'outerJoin' || !isMoot(left, update)) forward(join(left, right, key), key, meta)
   }
   return [onLeft, onRight]
 }
