@@ -28,7 +28,7 @@ export function readArguments(known: string[], usual: string[]): { scenarios: st
       new Option('--sides <sides...>').choices(['millrace', 'streams']).default(['streams', 'millrace']),
     )
     .option('--seconds <seconds>', 'length of each latency and idle measurement', count, 15)
-    .option('--cases <names>', 'only these rows of `inputs`, `interfaces` or `distance`', (text) =>
+    .option('--cases <names>', 'only these rows of `inputs`, `interfaces`, `nexmark` or `distance`', (text) =>
       text.split(','),
     )
     .option('--keep <folder>', 'keep generated backlogs here, and use them again')

@@ -20,24 +20,11 @@ record PostgresSink<K>(Table<K> table, String brokers, String topic, String jdbc
 
   @Override
   public void run() {
-    Map<String, Object> config = Map.of(
-        "bootstrap.servers", brokers,
-        "group.id", topic + "-sink",
-        "isolation.level", "read_committed",
-        "auto.offset.reset", "earliest",
-        "enable.auto.commit", false,
-        "max.poll.records", 100_000,
-        "max.partition.fetch.bytes", 8 << 20,
-        "receive.buffer.bytes", -1);
-    try (var consumer = new KafkaConsumer<>(config, table.key(), new ByteArrayDeserializer());
+    try (var consumer = consumer();
         var postgres = DriverManager.getConnection(jdbcUrl);
         var upsert = postgres.prepareStatement(table.upsertSql());
         var delete = postgres.prepareStatement(table.deleteSql())) {
-      List<TopicPartition> partitions = consumer.partitionsFor(topic).stream()
-          .filter(info -> info.partition() % shares == share)
-          .map(info -> new TopicPartition(topic, info.partition()))
-          .toList();
-      consumer.assign(partitions);
+      var partitions = consumer.assignment();
       while (true) {
         Map<K, byte[]> latest = new HashMap<>();
         var wait = Duration.ofSeconds(1);
@@ -52,6 +39,26 @@ record PostgresSink<K>(Table<K> table, String brokers, String topic, String jdbc
     } catch (SQLException error) {
       throw new IllegalStateException(error);
     }
+  }
+
+  /** A consumer of what is committed in this share of the partitions. */
+  KafkaConsumer<K, byte[]> consumer() {
+    Map<String, Object> config = Map.of(
+        "bootstrap.servers", brokers,
+        "group.id", topic + "-sink",
+        "isolation.level", "read_committed",
+        "auto.offset.reset", "earliest",
+        "enable.auto.commit", false,
+        "max.poll.records", 100_000,
+        "max.partition.fetch.bytes", 8 << 20,
+        "receive.buffer.bytes", -1);
+    var consumer = new KafkaConsumer<>(config, table.key(), new ByteArrayDeserializer());
+    List<TopicPartition> partitions = consumer.partitionsFor(topic).stream()
+        .filter(info -> info.partition() % shares == share)
+        .map(info -> new TopicPartition(topic, info.partition()))
+        .toList();
+    consumer.assign(partitions);
+    return consumer;
   }
 
   private void write(PreparedStatement upsert, PreparedStatement delete, Map<K, byte[]> latest) throws SQLException {
