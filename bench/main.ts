@@ -5,6 +5,7 @@ import { javaHome, jdkVersion, postgresBin } from '../test/support/tools.ts'
 import { CHARGES } from './jobs/charges.ts'
 import { PRODUCT_COUNTS } from './jobs/product-counts.ts'
 import { HOPPING, SESSION, TUMBLING } from './jobs/windows.ts'
+import { nexmark } from './nexmark/scenario.ts'
 import { type Options, readArguments } from './options.ts'
 import { batches } from './scenarios/batches.ts'
 import { burst } from './scenarios/burst.ts'
@@ -42,6 +43,7 @@ const SCENARIOS: Record<string, (options: Options) => Promise<void>> = {
   hopping: (options) => windows(options, HOPPING, 4_000_000),
   session: (options) => windows(options, SESSION, 4_000_000),
   ...JOIN_SCENARIOS,
+  nexmark,
   sink,
   timers,
   batches,
