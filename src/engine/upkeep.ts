@@ -75,6 +75,8 @@ export class Upkeep {
     this.#chores.every(CHECK_MS, () => this.#followPartitions())
     if (deployment.stages.some(({ usesTime }) => usesTime))
       this.#chores.every(QUIET_MS, () => this.#lookForQuiet())
+    if (deployment.stages.some(({ plan }) => plan.hasOutput))
+      this.#chores.every(CHECK_MS, () => this.#reviewOutbox())
     const purger = new Purger(this.#host.outlet)
     this.#chores.every(PURGE_MS, () => purger.purge(loop.tasks))
     this.#chores.every(DESTINATIONS_MS, () => this.#followDestinations())
@@ -140,6 +142,11 @@ export class Upkeep {
   async #followPartitions(): Promise<void> {
     const { log, deploy } = this.#host
     if (await hasOtherPartitions(this.#deployment!, log)) this.#deployment = await deploy()
+  }
+
+  async #reviewOutbox(): Promise<void> {
+    const { ledger, outlet } = this.#host
+    outlet.review((await ledger.unpublished()).map(({ task }) => task))
   }
 
   async #followDestinations(): Promise<void> {

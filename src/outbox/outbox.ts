@@ -59,6 +59,11 @@ export class Outbox implements Outlet {
     return new BatchBuffer(this.#host.clock)
   }
 
+  review(tasks: TaskId[]): void {
+    const waiting = new Set(tasks)
+    for (const publisher of this.#publishers) publisher.review(waiting)
+  }
+
   publisher(task: TaskId, commit: CommitId, events: PublisherEvents): Publisher {
     const publisher = new TaskPublisher(task, commit, events, this.#host)
     this.#publishers.add(publisher)

@@ -50,6 +50,7 @@ export class TaskPublisher implements Publisher {
   #isSurveyed = false
   #isDisputed = false
   #isSweeping = false
+  #owesSurvey = false
   #isClosed = false
 
   constructor(task: TaskId, commit: CommitId, events: PublisherEvents, host: PublisherHost) {
@@ -74,6 +75,13 @@ export class TaskPublisher implements Publisher {
     this.#backlog.add(commit, output)
     this.#alarms.idle.ring()
     this.update()
+  }
+
+  /** Looks at its outbox again if the ledger has output there of which it knows nothing. */
+  review(waiting: ReadonlySet<TaskId>): void {
+    if (!this.isDrained || !waiting.has(this.#task)) return
+    this.#owesSurvey = true
+    this.#alarms.idle.ring()
   }
 
   close(): void {
@@ -141,6 +149,11 @@ export class TaskPublisher implements Publisher {
   }
 
   async #publishNext(producer: Producer): Promise<void> {
+    if (this.#owesSurvey) {
+      this.#owesSurvey = false
+      await this.#survey()
+      this.#published(this.#marker)
+    }
     const entries = this.#backlog.next()
     if (entries.length === 0) return this.#rest(producer)
     const through = entries.at(-1)!.commit

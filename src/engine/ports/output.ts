@@ -79,6 +79,8 @@ export interface Outlet {
   /** Deletes a repartition topic's records below these offsets, which the ledger has confirmed as read. */
   purge(topic: string, offsets: Map<number, number>): Promise<void>
   buffer(): OutputBuffer
+  /** Takes the tasks that have output in the ledger. A failover can bring back what a publisher had removed. */
+  review(tasks: TaskId[]): void
   /** Only for a task that this worker has claimed, whose row is at `commit`. */
   publisher(task: TaskId, commit: CommitId, events: PublisherEvents): Publisher
 }

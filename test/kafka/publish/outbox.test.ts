@@ -243,8 +243,8 @@ test('a purge up to a transaction marker, or past it, leaves a reader that stand
   }
 })
 
-test('output that is back in the outbox, since a failover lost its removal, is not published again', async () => {
-  const rig = await outboxRig()
+/** Leaves "a" published, and back in the outbox, as after a failover that has lost its removal. */
+async function loseRemoval(rig: Rig) {
   await rig.database.query('create table copies (like millrace.outbox)')
   await rig.database.query(
     'create rule copy as on insert to millrace.outbox do also insert into copies values (new.*)',
@@ -255,9 +255,23 @@ test('output that is back in the outbox, since a failover lost its removal, is n
   await rig.database.query('drop rule copy on millrace.outbox')
   expect((await rig.database.query('insert into millrace.outbox select * from copies')).count).toBe(1)
   await rig.database.query("update millrace.outbox_marks set removed_id = '0.0'")
+  return owner
+}
+
+test('output that is back in the outbox is not published again', async () => {
+  const rig = await outboxRig()
+  const owner = await loseRemoval(rig)
   await owner.commit(['b'])
   await owner.drained()
 
   await (await rig.claim()).drained()
   expect(await rig.read()).toEqual(['a', 'b'])
+})
+
+test('a task that has nothing more to publish removes it too', async () => {
+  const rig = await outboxRig()
+  const owner = await loseRemoval(rig)
+  owner.outbox.review([TASK])
+  await eventually(async () => expect(await rig.ledger.unpublished()).toEqual([]))
+  expect(await rig.read()).toEqual(['a'])
 })

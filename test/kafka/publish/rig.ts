@@ -93,7 +93,7 @@ export async function outboxRig(options: TopicOptions = {}, brokers = sharedBrok
         if (!publisher.isDrained) throw errors.at(-1) ?? new Error('not drained')
       })
     const failed = (code: string) => eventually(() => errors.find((error) => error.code === code) ?? false)
-    return { publisher, commit, drained, failed, errors, counts }
+    return { outbox, publisher, commit, drained, failed, errors, counts }
   }
 
   async function read(partition = 0) {
