@@ -1,5 +1,7 @@
 import type { Node } from '../dsl/graph.ts'
 import { Halt } from '../error.ts'
+import type { Pools } from '../operators/async/pools.ts'
+import { BEFORE_TIME } from '../operators/trace.ts'
 import { firstOf } from '../plan/first-stages.ts'
 import { namesOf, type Stage } from '../plan/stages.ts'
 import type { TaskId } from '../plan/task-id.ts'
@@ -17,9 +19,10 @@ export interface Outcome {
 }
 
 /** What a goal gets from its worker. */
-export interface GoalHost extends Pick<Edges, 'log' | 'ledger' | 'runFeed'> {
+export interface GoalHost extends Pick<Edges, 'log' | 'ledger' | 'runFeed' | 'clock' | 'logger'> {
   roster: Roster
   loop: Loop
+  pools: Pools
 }
 
 type Rows = Map<TaskId, TaskRow>
@@ -34,6 +37,10 @@ export class Goal {
   /** The topics that the topology both writes and reads. No record passes through more than all of them. */
   readonly #inner: string[]
   readonly #feeds: FeedsGoal
+  readonly #startedAt: number
+  /** Whether results may wait for idle input. */
+  readonly #mindsQuiet: boolean
+  #hasNamedQuiet = false
   /** The stages whose time has yet to be ended. */
   #unended: Stage[]
   #roundsLeft: number
@@ -57,20 +64,26 @@ export class Goal {
     this.#feeds = new FeedsGoal(
       stages.flatMap(({ root, plan }) => (root && host.runFeed ? tasksOf(plan) : [])),
     )
+    this.#startedAt = Math.floor(host.clock.now())
+    this.#mindsQuiet =
+      !endsTime && stages.some(({ steps }) => steps.some((step) => (step as Node).time?.waits))
     this.#roundsLeft = this.#inner.length
     this.#unended = endsTime ? stages.filter(({ usesTime }) => usesTime) : []
   }
 
   /** Takes the next reading of the tasks' rows. Gives nothing while the run goes on. */
   async look(list: TaskRow[]): Promise<Outcome | undefined> {
-    const { roster, loop, ledger } = this.#host
+    const { roster, loop, ledger, pools } = this.#host
     const isFed = this.#feeds.isMet(list, loop.tasks)
     const outcome = outcomeOfReading(this.#deployment, list, roster)
     if (outcome === undefined || outcome.halt) return outcome
     if (!isFed) return undefined
+    const { undecided } = pools
+    if (undecided) return { halt: undecided }
     const tasks = new Set(this.#deployment.stages.flatMap(({ plan }) => tasksOf(plan)))
     const rows: Rows = new Map(list.filter(({ task }) => tasks.has(task)).map((row) => [row.task, row]))
-    if (this.#read === undefined && (await this.#awaitsReplays())) return undefined
+    if (this.#read === undefined && ((await this.#awaitsReplays()) || this.#awaitsQuiet(list)))
+      return undefined
     this.#read ??= rows
     if (this.#worked === undefined) {
       const done = this.#collectDone(rows)
@@ -115,6 +128,26 @@ export class Goal {
       )
     if ((await ledger.holds()).some((hold) => hold.kind === 'replay' && isOurs(hold))) return true
     return loop.tasks.some((task) => task.isReplaying)
+  }
+
+  #awaitsQuiet(rows: TaskRow[]): boolean {
+    if (!this.#mindsQuiet) return false
+    const { loop, logger } = this.#host
+    const since = this.#startedAt
+    const hasTimeBegun = rows.some(({ schedule }) => schedule && schedule.time.own > BEFORE_TIME)
+    // A task commits only if the quiet has changed something, and one with other inputs may never rest.
+    const awaited = loop.tasks.find(
+      ({ quiet, isAtRest, confirmed }) =>
+        quiet?.isNeeded(since, hasTimeBegun) &&
+        !(quiet.hasPassed && isAtRest) &&
+        (confirmed.schedule?.time.quietUntil ?? BEFORE_TIME) < since,
+    )
+    if (awaited === undefined) return false
+    const message =
+      "final results wait until a partition with no new records has been quiet for its source's idleAfter"
+    if (!this.#hasNamedQuiet) logger.info({ task: awaited.id, topic: awaited.stage.name }, message)
+    this.#hasNamedQuiet = true
+    return true
   }
 
   /** A timer's result may go into a backlog, and that of one backlog into another. Returns whether to wait for those. */

@@ -164,7 +164,7 @@ export class Worker {
     if (deployment === undefined || this.#isEnding) return
     const goal = new Goal(
       deployment,
-      { ...this.#edges, roster: this.#roster, loop: this.#loop },
+      { ...this.#edges, roster: this.#roster, loop: this.#loop, pools: this.#pools },
       this.#settings,
     )
     const endIfCaughtUp = async (rows: TaskRow[]): Promise<void> => {

@@ -4,9 +4,11 @@ import { NO_COMMIT } from '../../src/state/commit-id.ts'
 
 test('a run ends although live input never leaves all tasks settled at one moment', async () => {
   const plan = { id: 1, partitions: 2, stores: [] }
-  const stage = { name: 'in', plan, inputs: [], sinks: [], destinations: new Map() }
+  const stage = { name: 'in', plan, inputs: [], sinks: [], steps: [], destinations: new Map() }
   const host = {
     roster: { hasJoined: true, tenures: new Map() },
+    clock: { now: () => 0 },
+    pools: {},
     loop: { tasks: [] },
     ledger: { holds: async () => [] },
   }

@@ -1,3 +1,4 @@
+import { BEFORE_TIME } from '../../operators/trace.ts'
 import type { PlannedStage } from '../deployment.ts'
 import type { Clock } from '../ports/clock.ts'
 import type { Bounds, Log } from '../ports/log.ts'
@@ -32,9 +33,23 @@ export class Quiet {
     this.#pauseMs = width * Math.min(MOST_PAUSE_MS, this.#idleAfterMs / LOOKS_PER_IDLE)
   }
 
+  /** Whether the sources have been found idle, and all that this set free has fired. */
+  get hasPassed(): boolean {
+    return this.#time.quietUntil !== BEFORE_TIME && this.#timetable.isSettled
+  }
+
+  /**
+   * Whether a run that began at `since` would leave results out if it ended before the sources are found idle: they
+   * were idle by then, or they have never had a record and so hold back all time that others have made.
+   */
+  isNeeded(since: number, hasTimeBegun: boolean): boolean {
+    if (!hasTimeBegun || this.#idleAfterMs === 0 || !this.#matters) return false
+    return this.#isLongEnough(since) || (this.#sendsTime && this.#time.own === BEFORE_TIME)
+  }
+
   /** Whether it is worth asking where the sources end. */
   isDue(now: number): boolean {
-    if (!(this.#sendsTime || this.#timetable.awaitsIdle) || !this.#isLongEnough(now)) return false
+    if (!this.#matters || !this.#isLongEnough(now)) return false
     // Tasks ask at the same moments, and so share one request.
     return Math.floor(now / this.#pauseMs) > Math.floor(this.#time.quietUntil / this.#pauseMs)
   }
@@ -53,6 +68,10 @@ export class Quiet {
   end(passedMs: number): void {
     this.#time.quiet(FOREVER, passedMs)
     this.#timetable.isSettled = false
+  }
+
+  get #matters(): boolean {
+    return this.#sendsTime || this.#timetable.awaitsIdle
   }
 
   #isLongEnough(now: number): boolean {

@@ -1,7 +1,7 @@
 import type { MapAsyncStep } from '../../dsl/map-async.ts'
 import type { Clock } from '../../engine/ports/clock.ts'
 import { Wakeup } from '../../engine/time/wakeup.ts'
-import { MillraceError, Trouble } from '../../error.ts'
+import { type Halt, MillraceError, Trouble } from '../../error.ts'
 import { RateLimit } from '../../pressure/rate-limit.ts'
 import type { Retries } from '../../pressure/retries.ts'
 import { Breaker } from './breaker.ts'
@@ -11,6 +11,7 @@ import type { Caller } from './caller.ts'
 import { CallTimeout, causeOf, failureOf } from './failure.ts'
 import { type CallCounts, type CallFigures, laneFigures } from './figures.ts'
 import { Flight, type Landing } from './flight.ts'
+import { Impasse } from './impasse.ts'
 import type { Lanes } from './lanes.ts'
 import { Suspicion } from './suspicion.ts'
 
@@ -34,6 +35,7 @@ export class Pool {
   readonly #partitions: number
   readonly #breaker: Breaker
   readonly #suspicion: Suspicion
+  readonly #impasse = new Impasse()
   readonly #rate: RateLimit | undefined
   readonly #wakeup: Wakeup
   readonly #callers = new Set<Caller>()
@@ -88,6 +90,11 @@ export class Pool {
     const { limit } = this.#breaker
     const isCut = this.#pending > limit && limit <= this.#step.concurrency / 2
     return isCut ? `the service of ${step} is overloaded` : undefined
+  }
+
+  /** Set while only a further record could settle its failing calls. */
+  get undecided(): Halt | undefined {
+    return this.#pending > 0 ? this.#impasse.haltFor(stepNameOf(this.#step)) : undefined
   }
 
   inFlight(partition: number): number {
@@ -239,6 +246,7 @@ export class Pool {
       this.#fail(caller, call, landing.error)
     } else {
       this.#breaker.succeeded()
+      this.#impasse.clear()
       this.#suspicion.succeeded(call, flight.began)
       caller.finish(call, landing.outcome)
     }
@@ -253,9 +261,11 @@ export class Pool {
     else this.#breaker.failed(failure, call.failures === 1, now, clock.random())
     if (this.#breaker.isDown) this.#suspicion.outage()
     if (failure.blames === 'record' || this.#suspicion.failed(call, failure.blames === 'unknown')) {
+      this.#impasse.clear()
       caller.finish(call, causeOf(error, call.failures))
       return
     }
+    this.#impasse.failed(call, failure, now)
     const message = `a call of ${stepNameOf(this.#step)} has failed with ${failure.label}, and will be made again`
     trouble(new Trouble('CALL_FAILED', message))
     const backoffMs = retries.backoffMs(call.failures, clock.random())

@@ -1,4 +1,5 @@
 import type { MapAsyncStep } from '../../dsl/map-async.ts'
+import type { Halt } from '../../error.ts'
 import type { Signs } from '../../pressure/condition.ts'
 import type { CallFigures } from './figures.ts'
 import { Pool, type PoolHost } from './pool.ts'
@@ -22,6 +23,10 @@ export class Pools {
       servicePause: pools.map(({ pause }) => pause).find(Boolean),
       serviceStrain: pools.map(({ strain }) => strain).find(Boolean),
     }
+  }
+
+  get undecided(): Halt | undefined {
+    return Array.from(this.#pools.values(), ({ undecided }) => undecided).find(Boolean)
   }
 
   of(step: MapAsyncStep, partitions: number): Pool {
