@@ -279,3 +279,37 @@ test('dead letters expire only if a time is set, and only those of that age', as
   await eventually(async () => (await app.deadLetters()).length < 2)
   expect(await app.deadLetters()).toMatchObject([{ offset: 1 }])
 })
+
+test('a replayed row stays a dead letter where the version that overtook it may have left its value out', async () => {
+  const app = await replaying(`${ITEMS}; alter table items add version int, add body text`)
+  const read = (t) =>
+    app.read(t).upsert('items', {
+      key: 'id',
+      version: 'version',
+      row: ({ throws, ...row }) => (throws && !isMended ? fail('no') : row),
+    })
+  let isMended = false
+  const history = (key, second) => [
+    record(key, { version: 1, n: 1, body: 'old' }),
+    record(key, { version: 2, ...second }),
+    record(key, { version: 3, n: 3 }),
+  ]
+  await app.send([
+    ...history('rejected', { n: 13, body: 'new' }),
+    ...history('threw', { n: 2, body: 'new', throws: true }),
+    ...history('same', { n: 13, body: 'old' }),
+  ])
+  await app.drain(read)
+  await app.database.query('alter table items drop constraint lucky')
+  isMended = true
+  await app.request()
+  await app.drain(read)
+  const doubt = { code: 'COLUMNS_IN_DOUBT', reason: expect.stringContaining('left out body,') }
+  expect(await app.deadLetters()).toMatchObject([1, 4].map((offset) => ({ offset, ...doubt })))
+
+  await app.database.query("update items set body = 'new' where id = 'threw'")
+  await app.request()
+  await app.drain(read)
+  expect(await app.deadLetters()).toMatchObject([{ offset: 1 }])
+  expect(await app.rows('select distinct version, n from items')).toEqual([[3, 3]])
+})

@@ -59,6 +59,7 @@ export class StatementBuilder {
     const deletes = shape === DELETE || shape === VERSIONED_DELETE
     this.shape = shape
     this.sql = deletes ? deleteSql(sink, shape === VERSIONED_DELETE) : writeSql(sink, columnsOf(sink, shape))
+    if (!deletes) sink.omitted?.note(this.sql.columns)
     this.#maxRows = maxRows
     this.#keyCount = sink.key.length
     this.#begin()

@@ -93,7 +93,7 @@ function insertText(sink: TableSink, others: Column[], given: string, tests: str
   return `${insert} on conflict (${namesOf(key)}) do ${action}${guard}`
 }
 
-function matchesKey({ key }: TableSink): string {
+export function matchesKey({ key }: TableSink): string {
   // A domain over an enum has no `=` with its base type, so both sides are cast.
   return key
     .map((column, index) => `${column.cast(`stored.${nameOf(column)}`)} = ${column.cast(`given.c${index}`)}`)
@@ -105,7 +105,11 @@ function lacksRow(sink: TableSink, test = 'true'): string {
 }
 
 /** Compares the stored version with another, by default the given one. */
-function compare({ key, version }: TableSink, operator: string, other = `given.c${key.length}`): string {
+export function compare(
+  { key, version }: TableSink,
+  operator: string,
+  other = `given.c${key.length}`,
+): string {
   return `${version!.comparable(`stored.${nameOf(version!)}`)} ${operator} ${version!.comparable(other)}`
 }
 

@@ -4,6 +4,7 @@ import { Trouble } from '../../error.ts'
 import type { KeyNotes } from '../../state/cache.ts'
 import type { Table } from '../catalog.ts'
 import type { Column } from '../column.ts'
+import { OmittedColumns } from './omitted-columns.ts'
 import type { Attempt, Commit, PostgresSink } from './postgres-sink.ts'
 import { RejectedKeys } from './rejected-keys.ts'
 import type { Row } from './row.ts'
@@ -22,6 +23,8 @@ export class TableSink implements PostgresSink {
   readonly version: Column | undefined
   /** A version keeps an old row from replacing a newer one, so only upserts without one have these. */
   readonly rejectedKeys: RejectedKeys | undefined
+  /** Only upserts with a version have these. */
+  readonly omitted: OmittedColumns | undefined
   /** Those of every stage that has opened it. */
   steps: ReadonlySet<TableStep> = new Set()
   /** Empty for inserts, and until the first upsert. */
@@ -42,6 +45,7 @@ export class TableSink implements PostgresSink {
     if (step.kind === 'upsert' && step.version !== undefined)
       this.version = this.columns[this.placeOf(step.version)]
     else if (!this.isInsert) this.rejectedKeys = new RejectedKeys(table.name)
+    this.omitted = this.version && new OmittedColumns(table)
     this.required = [...table.columns.values()].filter((column) => column.required)
   }
 

@@ -5,6 +5,7 @@ import type { Handlers, Pipeline } from '../pipeline.ts'
 import { copyRows, MAX_COPY_ROWS } from './copy-rows.ts'
 import { groupByKey } from './group-by-key.ts'
 import { mergeVersions } from './merge-versions.ts'
+import { findOvertaken } from './overtaken-rows.ts'
 import type { Attempt, Commit, Fault } from './postgres-sink.ts'
 import { entryOf, listedRows, type Row, rowAt } from './row.ts'
 import { mergeRows } from './row-bytes.ts'
@@ -56,9 +57,10 @@ export function writeAtOnce(commit: Commit, sink: TableSink, rows: Row[]): Promi
   return sink.isInsert ? append(commit, sink, rows) : upsert(commit, sink, rows)
 }
 
-export async function attemptRows({ pipeline }: Commit, sink: TableSink, rows: Row[]): Promise<Attempt> {
-  const attempt = { stale: 0, faults: new Map<Row, Fault>() }
-  const isTraced = rows[0]!.origin !== undefined
+export async function attemptRows({ pipeline }: Commit, sink: TableSink, all: Row[]): Promise<Attempt> {
+  const attempt = { stale: 0, faults: await findOvertaken(pipeline, sink, all) }
+  const rows = attempt.faults.size === 0 ? all : all.filter((row) => !attempt.faults.has(row))
+  const isTraced = all[0]!.origin !== undefined
   let sent = 0
   const send: Send = (statement) => {
     const first = sent

@@ -34,7 +34,10 @@ export async function writeRows(commit: Commit, batches: Batch[]): Promise<void>
     for (const { emitted, count } of buffered) tally.add(sink.name, { merged: emitted - count })
   }
   for (const turn of turns) await writeTurn(commit, turn)
-  for (const { table } of checked) sendCatalogCheck(pipeline, table)
+  for (const { table, omitted } of checked) {
+    omitted?.record(pipeline)
+    sendCatalogCheck(pipeline, table)
+  }
 }
 
 async function writeTurn(commit: Commit, turn: Turn): Promise<void> {
