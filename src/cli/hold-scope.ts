@@ -2,7 +2,7 @@ import { MillraceError } from '../error.ts'
 import { stageReading } from '../plan/plan.ts'
 import type { Scope } from '../postgres/ledger/holds.ts'
 import { readPlan } from '../postgres/ledger/plans.ts'
-import { schemaVersion } from '../postgres/ledger/schema.ts'
+import { requireCurrentSchema } from '../postgres/ledger/schema.ts'
 import type { Database } from '../postgres/sql.ts'
 import type { ChangeOptions } from './change-options.ts'
 import { loadTopology } from './load-topology.ts'
@@ -28,11 +28,8 @@ export async function withScope(
     throw new MillraceError('TOPIC_UNKNOWN', `${id} does not read ${topic}. It reads ${topics.join(', ')}`)
   }
   await withDatabase(options, `${verb} ${id}`, async (database) => {
-    if ((await schemaVersion(database)) === 0) {
-      const message =
-        'this database has no millrace schema. Check DATABASE_URL, or run `millrace migrate` first'
-      throw new MillraceError('SCHEMA_MISSING', message)
-    }
+    // Workers of an earlier release can be paused for their upgrade.
+    await requireCurrentSchema(database, 1)
     const plan = await readPlan(database, id)
     const partitions = (plan && stageReading(plan, topic ?? '')?.partitions) ?? Infinity
     if (partition !== null && partition >= partitions) {

@@ -4,12 +4,12 @@ import type { TableStep } from '../dsl/sinks.ts'
 import { type Extent, measureTopic } from '../engine/deployment.ts'
 import { inputChanges } from '../engine/input-changes.ts'
 import { MillraceError, Unreachable } from '../error.ts'
-import { type Plan, stageReading } from '../plan/plan.ts'
+import { emptyPlan, type Plan, stageReading } from '../plan/plan.ts'
 import { splitStages } from '../plan/stages.ts'
 import { parseTaskId } from '../plan/task-id.ts'
 import { upgradePlan } from '../plan/upgrade.ts'
 import { readTable } from '../postgres/catalog.ts'
-import { readPlan } from '../postgres/ledger/plans.ts'
+import { findPlan } from '../postgres/ledger/plans.ts'
 import { pendingChanges, schemaVersion } from '../postgres/ledger/schema.ts'
 import { readRows } from '../postgres/ledger/task-rows.ts'
 import { explain } from '../postgres/server-error.ts'
@@ -66,7 +66,7 @@ export async function checkDeploy(topology: Topology, { database, log }: Servers
     hasSetup = pending.some(({ title }) => title.startsWith('setup'))
     const exists = (await schemaVersion(database)) > 0
     await requireGrants(database, exists)
-    stored = (exists ? await readPlan(database, id) : undefined) ?? { stages: [], retired: [] }
+    stored = (await findPlan(database, id)) ?? emptyPlan()
     return pending.length === 0
       ? 'up to date'
       : `migrations and setup texts to run at the start: ${pending.length}`

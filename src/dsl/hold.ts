@@ -2,6 +2,9 @@ import { invalidTopology } from './argument.ts'
 import type { Node } from './graph.ts'
 import type { Place } from './place.ts'
 
+/** The kind of the store in which held records wait. */
+export const HELD_RECORDS = 'held records'
+
 /** Takes no records. It gives its stage the store in which records wait behind a dead letter of their key. */
 export interface HoldStep extends Node {
   kind: 'hold'
@@ -17,7 +20,7 @@ export function addHold(place: Place, owner: string, onDeadLetter: unknown): voi
   place.end({
     kind: 'hold',
     name,
-    stores: [{ name, kind: 'held records', keyFormat: 'bytes', isOrdered: true }],
+    stores: [{ name, kind: HELD_RECORDS, keyFormat: 'bytes', isOrdered: true }],
     next: [],
   })
 }

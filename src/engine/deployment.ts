@@ -58,7 +58,7 @@ export async function deploy(topology: Topology, servers: Servers): Promise<Depl
   const partitions = (name: string): number => extents.get(name)!.topic.partitions
   const upgrade = (stored: Plan): Plan =>
     upgradePlan(stored, { stages, retired: topology.retired, partitions })
-  const before = await ledger.register((plan) => ({ plan, start: () => undefined }))
+  const before = await ledger.readPlan()
   await checkOutboxes(before, stages, servers)
   if (stages.some(({ links }) => links.length > 0)) {
     const draft = upgrade(before)
@@ -89,7 +89,18 @@ export async function deploy(topology: Topology, servers: Servers): Promise<Depl
   )
   const planned = (stage: Stage): PlannedStage => {
     const writers = stage.inputs.map(({ topic }) => [topic, writersOf(topic, stages, plan)] as const)
-    return { ...stage, plan: plansOf(plan, stage)[0]!, writers: new Map(writers), readers, destinations }
+    const links = stage.links.map((link) => ({
+      ...link,
+      sortsKeys: plansOf(plan, link.reader)[0]!.sortsKeys,
+    }))
+    return {
+      ...stage,
+      links,
+      plan: plansOf(plan, stage)[0]!,
+      writers: new Map(writers),
+      readers,
+      destinations,
+    }
   }
   return { stages: stages.map(planned), extents }
 }

@@ -1,3 +1,4 @@
+import { HELD_RECORDS } from '../dsl/hold.ts'
 import {
   isDeclared,
   isRetired,
@@ -17,6 +18,8 @@ export function conflicts(stored: Plan, stages: Stage[], retired: string[]): str
   const isKept = ({ name }: { name: string }): boolean => !isRetired(name, retired)
   return [
     ...stored.retired
+      // Such a store cannot be given another name, so it comes back empty, under a new id.
+      .filter(({ kind }) => kind !== HELD_RECORDS)
       .filter(
         (store) =>
           names.includes(store.name) && (store.name === stepOfStore(store.name) || isDeclared(store)),
@@ -30,6 +33,7 @@ export function conflicts(stored: Plan, stages: Stage[], retired: string[]): str
       const own = stages.filter((stage) => plansOf(stored, stage).includes(plan))
       return [
         ...splitStage(own),
+        ...own.flatMap((stage) => joinedSource(plan, stage)),
         ...plan.stores.filter(isKept).flatMap((store) => changedStore(store, plan, stages, own)),
         ...changedRepartitions({ ...plan, repartitions: plan.repartitions?.filter(isKept) ?? [] }, own),
       ]
@@ -50,6 +54,14 @@ function splitStage(stages: Stage[]): string[] {
   const topics = stages.map(({ name }) => name).join(' and ')
   return [
     `${topics} have been read by the same tasks, and no longer meet at a step. Undo that, or ${REBUILD}`,
+  ]
+}
+
+function joinedSource({ sortsKeys }: StagePlan, { inputs }: Stage): string[] {
+  const source = sortsKeys && inputs.find((input) => input.source)
+  if (!source) return []
+  return [
+    `${source.topic} now meets records whose JSON keys are placed by value, and its producer places them by their bytes. Put a repartition on it first.`,
   ]
 }
 

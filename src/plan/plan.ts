@@ -25,6 +25,8 @@ export interface StagePlan {
   repartitions?: PlannedRepartition[]
   /** Whether it has ever had Kafka output, so that its tasks may have an outbox. */
   hasOutput?: boolean
+  /** Whether its repartitions place a JSON key with its fields in name order. It never changes, or keys would move. */
+  sortsKeys?: boolean
 }
 
 /** The permanent ids of an application's stages and stores, as the ledger keeps them. */
@@ -32,6 +34,10 @@ export interface Plan {
   /** A stage that the code no longer has stays, so that it goes on from its offsets if it returns. */
   stages: StagePlan[]
   retired: PlannedStore[]
+}
+
+export function emptyPlan(): Plan {
+  return { stages: [], retired: [] }
 }
 
 export function stageReading(plan: Plan, topic: string): StagePlan | undefined {

@@ -28,6 +28,8 @@ export interface Link {
   sendsTime: boolean
   /** Whether what it carries may come back to the writing stage. */
   isOnCycle: boolean
+  /** That of the reader's plan, once it is deployed. */
+  sortsKeys?: boolean | undefined
 }
 
 /** The part of a topology that one task runs on one partition number. */

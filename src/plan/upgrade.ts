@@ -1,4 +1,5 @@
 import { MillraceError } from '../error.ts'
+import type { Format } from '../formats/format.ts'
 import { conflicts } from './conflicts.ts'
 import { type CountOf, checkCopartitioned, partitionsOf } from './partitions.ts'
 import { isRetired, type Plan, plansOf, type StagePlan } from './plan.ts'
@@ -42,8 +43,18 @@ function retire(plan: Plan, stage: StagePlan, retired: string[]): void {
   stage.revision++
 }
 
-function addStage(plan: Plan, { root }: Stage): StagePlan {
-  const stage = { id: plan.stages.length + 1, topics: [], partitions: 0, revision: 0, stores: [] }
+function isJson(format: Format<unknown> | undefined): boolean {
+  return format?.name === 'json' || format?.name === 'jsonSchema'
+}
+
+function addStage(plan: Plan, { root, inputs }: Stage): StagePlan {
+  const stage: StagePlan = { id: plan.stages.length + 1, topics: [], partitions: 0, revision: 0, stores: [] }
+  // Keys that meet a source's must follow the bytes of its producer.
+  if (
+    inputs.some(({ repartition }) => isJson(repartition?.keyFormat)) &&
+    !inputs.some(({ source }) => source)
+  )
+    stage.sortsKeys = true
   plan.stages.push(root ? { ...stage, root: root.name } : stage)
   return plan.stages.at(-1)!
 }

@@ -141,3 +141,16 @@ test('a discard that comes while a replay is failing still releases the key', as
   await app.drain(app.define([1]))
   expect(await app.log()).toBe('a2')
 })
+
+test('keys can be held again after their records were given up', async () => {
+  const app = await holding()
+  await app.send([record('a', 1), record('a', 2)])
+  await app.drain(app.define([1]))
+  await app.drain((t) => [app.define([], {})(t), t.retire(`${app.topic}.held`)])
+  await app.send([3, 4, 5].map((n) => record('a', n)))
+  await app.drain(app.define([4]))
+  expect(await app.log()).toBe('a3')
+  await app.replay()
+  await app.drain(app.define())
+  expect(await app.log()).toBe('a3 a1 a4 a5')
+})

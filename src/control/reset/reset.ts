@@ -7,9 +7,9 @@ import { parseTaskId, type TaskId, taskId } from '../../plan/task-id.ts'
 import { audit } from '../../postgres/ledger/audit.ts'
 import { clearTask, lockTasks, setPositions } from '../../postgres/ledger/move-tasks.ts'
 import { readUnpublished } from '../../postgres/ledger/outbox.ts'
-import { readPlan } from '../../postgres/ledger/plans.ts'
+import { findPlan, readPlan } from '../../postgres/ledger/plans.ts'
 import { clearDedupLogs, dropLetters, type LetterRange, settleFloods } from '../../postgres/ledger/rewind.ts'
-import { requireCurrentSchema, schemaVersion } from '../../postgres/ledger/schema.ts'
+import { requireCurrentSchema } from '../../postgres/ledger/schema.ts'
 import { readRows } from '../../postgres/ledger/task-rows.ts'
 import type { Sql } from '../../postgres/sql.ts'
 import type { Servers } from '../servers.ts'
@@ -58,7 +58,7 @@ interface Job {
 export async function reset(topology: Topology, servers: Servers, request: ResetRequest): Promise<Reset> {
   const { database } = servers
   const aims = await findAims(topology, servers, request)
-  const stored = (await schemaVersion(database)) === 0 ? undefined : await readPlan(database, topology.id)
+  const stored = await findPlan(database, topology.id)
   const isNew = !stored?.stages.length
   if (isNew && request.dryRun) {
     const moves = aims.map(({ extent, partition, offset }) => ({

@@ -260,7 +260,8 @@ export interface Ledger {
   /** A sink for each step, as the catalog is now. */
   sinks(steps: SinkStep[]): Promise<Map<SinkStep, Sink>>
 
-  /** These reads take no lock. */
+  /** These reads take no lock. The plan is empty before the first deploy. */
+  readPlan(): Promise<Plan>
   rows(): Promise<TaskRow[]>
   row(task: TaskId): Promise<TaskRow>
   /** Reads the row once no transaction holds it, which settles a commit that is in doubt. */

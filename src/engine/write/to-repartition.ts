@@ -2,6 +2,7 @@ import type { Forward } from '../../operators/context.ts'
 import { requireKey } from '../../operators/result.ts'
 import type { Link } from '../../plan/stages.ts'
 import { keyBytes, keyText } from '../../state/key.ts'
+import { keyOf } from '../../state/key-of.ts'
 import type { Span } from '../../state/span.ts'
 import { ValueCodec } from '../../state/value-codec.ts'
 import { partitionOf } from '../partition-of.ts'
@@ -19,7 +20,7 @@ export interface Repartitioning extends Outbound {
 }
 
 /** A string goes to the partition of its UTF-8, as it does from a Java producer. */
-export function toRepartition({ step: node, sendsTime }: Link, outbound: Repartitioning): Forward {
+export function toRepartition({ step: node, sendsTime, sortsKeys }: Link, outbound: Repartitioning): Forward {
   const { name, topic, keyFormat, needsKey, carries, isBroadcast } = node
   const step = `repartition ${name}`
   const { context, writer, time } = outbound
@@ -40,7 +41,9 @@ export function toRepartition({ step: node, sendsTime }: Link, outbound: Reparti
     if (encodeKey === undefined && typeof key === 'string' && key.isWellFormed()) {
       route = routes.of(key)
     } else if (key !== null) {
-      route = encodeKey ? routes.of(encodeKey(key)) : keyBytes(0, keyText(key))
+      route = encodeKey
+        ? routes.of(encodeKey(sortsKeys ? keyOf(keyText(key)) : key))
+        : keyBytes(0, keyText(key))
       writer.addKey(keys.encode(key))
     }
     const record = writer.finish(carries === 'keys' ? undefined : values.encode(value))

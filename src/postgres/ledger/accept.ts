@@ -7,8 +7,7 @@ import { parseTaskId } from '../../plan/task-id.ts'
 import { randomPart } from '../../state/commit-id.ts'
 import type { Database, Sql } from '../sql.ts'
 import { audit } from './audit.ts'
-import { readPlan, registerPlan } from './plans.ts'
-import { schemaVersion } from './schema.ts'
+import { findPlan, registerPlan } from './plans.ts'
 import { nextCommitSql, OF_TASK, readRows, taskKey } from './task-rows.ts'
 
 // An empty commit, so that it fences the halted owner, which then claims the task anew.
@@ -24,7 +23,7 @@ export async function findInputChanges(
   measure: () => Promise<Extent>,
   firstSpooled: FirstSpooled,
 ): Promise<InputChanges> {
-  const plan = (await schemaVersion(sql)) === 0 ? undefined : await readPlan(sql, application)
+  const plan = await findPlan(sql, application)
   const stage = plan && stageReading(plan, topic)
   if (stage === undefined)
     throw new MillraceError('TOPIC_UNKNOWN', `${application} has never read topic ${topic}`)

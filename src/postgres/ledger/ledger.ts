@@ -12,7 +12,7 @@ import type {
   TaskRow,
 } from '../../engine/ports/ledger.ts'
 import type { Sink } from '../../engine/ports/sink.ts'
-import type { Plan } from '../../plan/plan.ts'
+import { emptyPlan, type Plan } from '../../plan/plan.ts'
 import type { TaskId } from '../../plan/task-id.ts'
 import type { CommitId } from '../../state/commit-id.ts'
 import { Deposed } from '../connection-error.ts'
@@ -25,7 +25,7 @@ import { commit } from './commit.ts'
 import { readHolds, recordFlood } from './holds.ts'
 import { expireLetters } from './letter-actions.ts'
 import { readUnpublished } from './outbox.ts'
-import { registerPlan } from './plans.ts'
+import { readPlan, registerPlan } from './plans.ts'
 import { readReplays, retryWaiting } from './replays.ts'
 import { migrate } from './schema.ts'
 import { withTaskLock } from './task-lock.ts'
@@ -66,6 +66,10 @@ export class PostgresLedger implements Ledger {
 
   sinks(steps: SinkStep[]): Promise<Map<SinkStep, Sink>> {
     return explained('read the catalog', this.#sinks.open(steps))
+  }
+
+  async readPlan(): Promise<Plan> {
+    return (await explained('read the plan', readPlan(this.#database, this.#application))) ?? emptyPlan()
   }
 
   async rows(): Promise<TaskRow[]> {

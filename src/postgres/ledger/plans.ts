@@ -1,14 +1,13 @@
 import { isDeepStrictEqual } from 'node:util'
 import { missingPositions } from '../../engine/missing-positions.ts'
 import type { Registration } from '../../engine/ports/ledger.ts'
-import type { Plan } from '../../plan/plan.ts'
+import { emptyPlan, type Plan } from '../../plan/plan.ts'
 import { taskId } from '../../plan/task-id.ts'
 import { NO_COMMIT, randomPart } from '../../state/commit-id.ts'
 import type { Sql, Transaction } from '../sql.ts'
+import { schemaVersion } from './schema.ts'
 import { nextCommitSql, OF_TASK, readRows, taskKey } from './task-rows.ts'
 import { transactionSettings } from './transaction-settings.ts'
-
-const EMPTY: Plan = { stages: [], retired: [] }
 
 const ADD_TASKS = `insert into millrace.tasks (application, stage, partition, revision, positions, commit_id, state_id)
   select $1, stage, partition, revision, positions, $3, $3
@@ -31,7 +30,7 @@ export async function registerPlan(
 ): Promise<Plan> {
   await transaction.query(transactionSettings('90s'))
   const create = 'insert into millrace.plans values ($1, $2) on conflict do nothing'
-  await transaction.query(create, [application, JSON.stringify(EMPTY)])
+  await transaction.query(create, [application, JSON.stringify(emptyPlan())])
   const lock = 'select plan from millrace.plans where application = $1 for update'
   const stored = (await transaction.query<{ plan: Plan }>(lock, [application])).rows[0]!.plan
   const { plan, start } = upgrade(stored)
@@ -63,4 +62,9 @@ export async function registerPlan(
 export async function readPlan(sql: Sql, application: string): Promise<Plan | undefined> {
   const text = 'select plan from millrace.plans where application = $1'
   return (await sql.query<{ plan: Plan }>(text, [application])).rows[0]?.plan
+}
+
+/** The same, in a database where Millrace may never have run. */
+export async function findPlan(sql: Sql, application: string): Promise<Plan | undefined> {
+  return (await schemaVersion(sql)) === 0 ? undefined : readPlan(sql, application)
 }

@@ -28,10 +28,10 @@ export async function schemaVersion(sql: Sql): Promise<number> {
   throw new MillraceError('SCHEMA_TOO_NEW', message)
 }
 
-/** For a command that changes Millrace's tables, and so needs them as this release has them. */
-export async function requireCurrentSchema(sql: Sql): Promise<void> {
+/** For a command that needs Millrace's tables as this release has them, or as they have been since `oldest`. */
+export async function requireCurrentSchema(sql: Sql, oldest: number = MIGRATIONS.length): Promise<void> {
   const version = await schemaVersion(sql)
-  if (version === MIGRATIONS.length) return
+  if (version >= oldest) return
   const found =
     version === 0 ? 'no millrace schema. Check DATABASE_URL, or run' : 'an older millrace schema. Run'
   throw new MillraceError('SCHEMA_MISSING', `this database has ${found} \`millrace migrate\` first`)

@@ -46,6 +46,10 @@ export class MemoryLedger implements Ledger {
 
   async prepare(): Promise<void> {}
 
+  async readPlan(): Promise<Plan> {
+    return structuredClone(this.plan)
+  }
+
   async register(upgrade: (stored: Plan) => Registration): Promise<Plan> {
     const registration = upgrade(structuredClone(this.plan))
     this.plan = structuredClone(registration.plan)

@@ -55,6 +55,10 @@ export class Database {
     return this.#peakOffsets.get(partition) ?? 0
   }
 
+  readPlan(): Plan {
+    return structuredClone(this.#plan)
+  }
+
   register(upgrade: (stored: Plan) => Registration): Plan {
     const { plan, start } = upgrade(structuredClone(this.#plan))
     this.#plan = structuredClone(plan)

@@ -56,6 +56,10 @@ export class FakeLedger implements Ledger {
     return this.#query(() => {})
   }
 
+  readPlan(): Promise<Plan> {
+    return this.#query(() => this.#database.readPlan())
+  }
+
   register(upgrade: (stored: Plan) => Registration): Promise<Plan> {
     return this.#query(() => this.#database.register(upgrade))
   }
