@@ -13,6 +13,7 @@ import { calls } from './scenarios/calls.ts'
 import { changelog } from './scenarios/changelog.ts'
 import { feed } from './scenarios/feed.ts'
 import { idle } from './scenarios/idle.ts'
+import { inputs } from './scenarios/inputs.ts'
 import { JOIN_SCENARIOS } from './scenarios/joins.ts'
 import { latency } from './scenarios/latency.ts'
 import { memory } from './scenarios/memory.ts'
@@ -44,6 +45,7 @@ const SCENARIOS: Record<string, (options: Options) => Promise<void>> = {
   session: (options) => windows(options, SESSION, 4_000_000),
   ...JOIN_SCENARIOS,
   nexmark,
+  inputs,
   sink,
   timers,
   batches,
