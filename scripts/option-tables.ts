@@ -1,38 +1,17 @@
 // Run as a program, this brings the tables in docs/configuration.md up to date.
 import { readFileSync, writeFileSync } from 'node:fs'
-import { HTTP_OPTIONS } from '../src/cli/http-options.ts'
-import {
-  ENGINE_OPTIONS,
-  flagOf,
-  GROUP_OPTIONS,
-  KAFKA_OPTIONS,
-  type OptionSpec,
-  OUTBOX_OPTIONS,
-  POSTGRES_OPTIONS,
-  SPOOL_OPTIONS,
-} from '../src/cli/options.ts'
-import { PRESSURE_OPTIONS } from '../src/cli/pressure-options.ts'
+import { flagOf, type OptionSpec } from '../src/cli/options.ts'
+import { RUN_TABLES } from '../src/cli/run-options.ts'
 
 export const CONFIGURATION_PAGE: URL = new URL('../docs/configuration.md', import.meta.url)
 
 const HEAD = ['Variable', 'Flag', 'Default', 'Meaning']
 
-const TABLES: Record<string, Record<string, OptionSpec>> = {
-  KAFKA_OPTIONS,
-  POSTGRES_OPTIONS,
-  GROUP_OPTIONS,
-  SPOOL_OPTIONS,
-  OUTBOX_OPTIONS,
-  ENGINE_OPTIONS,
-  PRESSURE_OPTIONS,
-  HTTP_OPTIONS,
-}
-
 /** Replaces the table under each marker that names a table of options. */
 export function withOptionTables(page: string): string {
   return page.replace(
     /^(<!-- npm run docs: (\w+) -->\n)\n?(?:\|.*\n)*/gm,
-    (_, marker: string, name: string) => `${marker}\n${optionTable(TABLES[name]!)}`,
+    (_, marker: string, name: keyof typeof RUN_TABLES) => `${marker}\n${optionTable(RUN_TABLES[name])}`,
   )
 }
 

@@ -1,4 +1,4 @@
-import { partitionOf } from '../../src/engine/partition-of.ts'
+import { partitionOf } from '../../src/state/partition-of.ts'
 import { Span } from '../../src/state/span.ts'
 import { createTopic } from '../../test/support/kafka-topic.ts'
 import { TestProducer, type TestRecord } from '../../test/support/produce.ts'

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander'
-import { FILE_OPTIONS, type FileOptions } from '../feeds/reader/options.ts'
+import { FILE_OPTIONS, type FileOptions } from '../dsl/feeds/file-options.ts'
 import { flagOf } from './options.ts'
 
 const FLAGS: Record<keyof FileOptions, [value: string, about: string]> = {

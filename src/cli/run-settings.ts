@@ -1,8 +1,8 @@
 import type { EngineSettings } from '../engine/settings.ts'
 import type { KafkaSettings } from '../kafka/settings.ts'
 import type { PostgresSettings } from '../postgres/pool.ts'
-import type { RunOptions } from './commands/run.ts'
 import { pressureSettings } from './pressure-settings.ts'
+import type { RunOptions } from './run-options.ts'
 import { engineSettings, kafkaSettings, postgresSettings } from './settings.ts'
 
 export interface ServerSettings {

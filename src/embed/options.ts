@@ -1,28 +1,9 @@
-import type { RunOptions } from '../cli/commands/run.ts'
-import { HTTP_OPTIONS } from '../cli/http-options.ts'
-import {
-  ENGINE_OPTIONS,
-  GROUP_OPTIONS,
-  KAFKA_OPTIONS,
-  type OptionSpec,
-  OUTBOX_OPTIONS,
-  POSTGRES_OPTIONS,
-  SPOOL_OPTIONS,
-} from '../cli/options.ts'
-import { PRESSURE_OPTIONS } from '../cli/pressure-options.ts'
+import type { OptionSpec } from '../cli/options.ts'
+import { RUN_OPTIONS, type RunOptions } from '../cli/run-options.ts'
 import type { Logger } from '../engine/ports/logger.ts'
 import { MillraceError, messageOf } from '../error.ts'
 
-const { workers: _, ...SPECS } = {
-  ...KAFKA_OPTIONS,
-  ...POSTGRES_OPTIONS,
-  ...GROUP_OPTIONS,
-  ...SPOOL_OPTIONS,
-  ...OUTBOX_OPTIONS,
-  ...ENGINE_OPTIONS,
-  ...PRESSURE_OPTIONS,
-  ...HTTP_OPTIONS,
-}
+const { workers: _, ...SPECS } = RUN_OPTIONS
 
 /** The options of `millrace run` in camel case. One that is left out comes from its variable, or has its default. */
 export type WorkerOptions = {

@@ -1,6 +1,7 @@
 import type { SinkStep } from '../dsl/sinks.ts'
 import { Halt, NotReady } from '../error.ts'
 import type { Pools } from '../operators/async/pools.ts'
+import { Wakeup } from '../operators/wakeup.ts'
 import { namesOf } from '../plan/stages.ts'
 import { parseTaskId, type TaskId } from '../plan/task-id.ts'
 import type { Stretch } from '../pressure/flood-guard.ts'
@@ -23,7 +24,6 @@ import { TaskState } from './task-state.ts'
 import { EventTime, FOREVER } from './time/event-time.ts'
 import { Quiet } from './time/quiet.ts'
 import { Timetable } from './time/timetable.ts'
-import { Wakeup } from './time/wakeup.ts'
 
 /** The most records between two looks at the clock. */
 const MAX_STRIDE = 64

@@ -1,7 +1,7 @@
-import { partitionOf } from '../engine/partition-of.ts'
 import type { Destination } from '../engine/ports/output.ts'
 import { systemClock } from '../engine/system-clock.ts'
 import { BatchBuffer } from '../outbox/batch-buffer.ts'
+import { partitionOf } from '../state/partition-of.ts'
 import { Span } from '../state/span.ts'
 
 const TRANSACTION_BYTES = 8 * 2 ** 20

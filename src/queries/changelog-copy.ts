@@ -6,8 +6,8 @@ import { ByteWriter } from '../state/byte-writer.ts'
 import type { Disk, Disks, Marker } from '../state/disk.ts'
 import { EntryReader, writeEntry } from '../state/entries.ts'
 import { textOfBytes } from '../state/key.ts'
+import { emptyFolder, MemoryDisk } from '../state/memory-disk.ts'
 import { Replica } from '../state/replica.ts'
-import { emptyFolder, MemoryDisk } from '../testing/edges/memory-disk.ts'
 import type { Selection } from './selection.ts'
 
 /** A running task may replace its snapshot while that is being read. */

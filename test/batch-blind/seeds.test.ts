@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from 'vitest'
-import { MemoryDisk } from '../../src/testing/edges/memory-disk.ts'
+import { MemoryDisk } from '../../src/state/memory-disk.ts'
 import { checkSeeds } from './check.ts'
 import { OPERATORS } from './random-topology.ts'
 

@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib'
 import { afterEach, expect, test } from 'vitest'
-import { partitionOf } from '../../src/engine/partition-of.ts'
+import { partitionOf } from '../../src/state/partition-of.ts'
 import { Span } from '../../src/state/span.ts'
 import { moduleOf, preload, project } from '../cli/project.ts'
 import { endCommands, millrace } from '../support/millrace.ts'

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import { expect, test } from 'vitest'
-import { partitionOf } from '../../src/engine/partition-of.ts'
 import { COMPRESSIONS } from '../../src/kafka/record-batch/compression.ts'
+import { partitionOf } from '../../src/state/partition-of.ts'
 import { Span } from '../../src/state/span.ts'
 import { eventually } from '../support/eventually.ts'
 import { produce } from '../support/produce.ts'

@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import type { PlaceOptions } from '../../src/feeds/places/place.ts'
+import type { PlaceOptions } from '../../src/dsl/feeds/place-options.ts'
 import { createCertificate } from './certificate.ts'
 import { Daemon } from './daemon.ts'
 import { freePort } from './free-port.ts'

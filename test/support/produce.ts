@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { createAPI, initProducerIdV4, produceV9, Writer } from '@platformatic/kafka'
-import { partitionOf } from '../../src/engine/partition-of.ts'
 import { Unreachable } from '../../src/error.ts'
 import { Cluster, leaderless } from '../../src/kafka/cluster.ts'
 import { errorName, refusal } from '../../src/kafka/error-code.ts'
 import type { Layout } from '../../src/kafka/metadata.ts'
 import type { Compression } from '../../src/kafka/record-batch/compression.ts'
 import { encodeBatch, type OutputRecord } from '../../src/kafka/record-batch/encode.ts'
+import { partitionOf } from '../../src/state/partition-of.ts'
 import { Span } from '../../src/state/span.ts'
 
 type Bytes = string | Buffer | null

@@ -1,31 +1,13 @@
 import type { Topology } from '../../dsl/graph.ts'
 import { startThread } from '../../kafka/thread/start-thread.ts'
-import type { HttpOptions } from '../http-options.ts'
 import { loadTopology } from '../load-topology.ts'
 import { createLogger } from '../logger.ts'
-import type {
-  EngineOptions,
-  GroupOptions,
-  KafkaOptions,
-  OutboxOptions,
-  PostgresOptions,
-  SpoolOptions,
-} from '../options.ts'
-import type { PressureOptions } from '../pressure-options.ts'
+import type { RunOptions } from '../run-options.ts'
 import { runSettings } from '../run-settings.ts'
 import { adminSettings } from '../settings.ts'
 import { onStopSignal } from '../stop-signal.ts'
 import { supervise } from '../supervisor.ts'
 import { tuneV8 } from '../tune-v8.ts'
-
-export type RunOptions = KafkaOptions &
-  PostgresOptions &
-  GroupOptions &
-  SpoolOptions &
-  OutboxOptions &
-  PressureOptions &
-  HttpOptions &
-  EngineOptions & { untilCaughtUp: boolean; json?: boolean }
 
 export async function run(module: string, options: RunOptions): Promise<void> {
   // Whatever is imported after the topology passes through its loader, which takes a third longer.

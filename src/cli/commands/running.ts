@@ -3,18 +3,10 @@ import { addOptions } from '../add-options.ts'
 import { withChangeOptions } from '../change-options.ts'
 import { withExamples } from '../example.ts'
 import { addFileOptions } from '../file-options.ts'
-import { HTTP_OPTIONS } from '../http-options.ts'
 import { moduleCommand } from '../module-command.ts'
 import { count } from '../option-values.ts'
-import {
-  ENGINE_OPTIONS,
-  GROUP_OPTIONS,
-  KAFKA_OPTIONS,
-  OUTBOX_OPTIONS,
-  POSTGRES_OPTIONS,
-  SPOOL_OPTIONS,
-} from '../options.ts'
-import { PRESSURE_OPTIONS } from '../pressure-options.ts'
+import { ENGINE_OPTIONS, KAFKA_OPTIONS } from '../options.ts'
+import { RUN_OPTIONS } from '../run-options.ts'
 import { tuneMalloc } from '../tune-malloc.ts'
 
 /** Declares the commands that make a project, run it and give it input. */
@@ -26,19 +18,7 @@ export function addRunningCommands(program: Command): void {
     .action(async (folder, options) => (await import('./init.ts')).init(folder, options))
   withExamples(withChangeOptions(init), 'my-app')
 
-  const run = moduleCommand(
-    program,
-    'run',
-    'Run a topology on Kafka and Postgres',
-    KAFKA_OPTIONS,
-    POSTGRES_OPTIONS,
-    GROUP_OPTIONS,
-    SPOOL_OPTIONS,
-    OUTBOX_OPTIONS,
-    ENGINE_OPTIONS,
-    PRESSURE_OPTIONS,
-    HTTP_OPTIONS,
-  )
+  const run = moduleCommand(program, 'run', 'Run a topology on Kafka and Postgres', RUN_OPTIONS)
     .option(
       '--until-caught-up',
       'Exit once all that the topics and feeds held at the start is committed',

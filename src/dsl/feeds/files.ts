@@ -1,5 +1,3 @@
-import type { PlaceOptions } from '../../feeds/places/place.ts'
-import { FILE_OPTIONS, type FileOptions } from '../../feeds/reader/options.ts'
 import { bytes } from '../../formats/bytes.ts'
 import type { Format } from '../../formats/format.ts'
 import { invalidTopology, requireOptions, requireText } from '../argument.ts'
@@ -7,6 +5,8 @@ import { type Duration, durationMs } from '../duration.ts'
 import type { Topology } from '../graph.ts'
 import { requireStepName } from '../stored.ts'
 import { addFeed, FEED_OPTIONS, type FeedBase, type FeedOptions, feedBase, requireCount } from './feed.ts'
+import { FILE_OPTIONS, type FileOptions } from './file-options.ts'
+import type { PlaceOptions } from './place-options.ts'
 
 const MAX_OPEN = 4
 const TABLES_AND_JSON = '*.{csv,tsv,json,jsonl,ndjson}{,.gz}'

@@ -1,5 +1,6 @@
+import type { Credential, PlaceOptions } from '../../dsl/feeds/place-options.ts'
 import { readSecret } from '../../secret.ts'
-import type { Credential, Folder, Login, PlaceOptions } from './place.ts'
+import type { Folder, Login } from './place.ts'
 
 /** The URL in `from`, unless that is a local path. */
 export function urlOf(from: string): URL | undefined {

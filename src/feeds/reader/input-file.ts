@@ -1,9 +1,10 @@
 import { createReadStream } from 'node:fs'
 import { getSystemErrorMessage } from 'node:util'
+import type { FileOptions } from '../../dsl/feeds/file-options.ts'
 import { MillraceError } from '../../error.ts'
 import { type KeyForm, KeyPicker } from './key-picker.ts'
 import { Malformed } from './malformed.ts'
-import type { FileOptions, ReadOptions } from './options.ts'
+import type { ReadOptions } from './options.ts'
 import { readRows } from './read-rows.ts'
 import { bytesOf, type Row } from './row.ts'
 

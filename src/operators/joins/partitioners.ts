@@ -1,5 +1,5 @@
 import { crc32 } from 'node:zlib'
-import { partitionOf } from '../../engine/partition-of.ts'
+import { partitionOf } from '../../state/partition-of.ts'
 import { Span } from '../../state/span.ts'
 
 /** What the Java client uses, and so Millrace. */

@@ -1,6 +1,6 @@
 import type { TaskId } from '../../plan/task-id.ts'
 import type { Disk, Disks } from '../../state/disk.ts'
-import { emptyFolder, type Folder, MemoryDisk } from './memory-disk.ts'
+import { emptyFolder, type Folder, MemoryDisk } from '../../state/memory-disk.ts'
 
 /** One worker's local storage, which may outlast the worker. */
 export class MemoryDisks implements Disks {

@@ -1,6 +1,6 @@
 import type { TaskId } from '../../../src/plan/task-id.ts'
 import type { Disk, Disks } from '../../../src/state/disk.ts'
-import { emptyFolder, type Folder } from '../../../src/testing/edges/memory-disk.ts'
+import { emptyFolder, type Folder } from '../../../src/state/memory-disk.ts'
 import type { Process } from '../world/process.ts'
 import type { World } from '../world/world.ts'
 import { FakeDisk } from './disk.ts'

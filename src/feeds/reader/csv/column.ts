@@ -1,4 +1,4 @@
-import type { FileOptions } from '../options.ts'
+import type { FileOptions } from '../../../dsl/feeds/file-options.ts'
 import { textOf } from '../row.ts'
 import { BadCell, type Field } from './cell.ts'
 import { writtenOf } from './date-cell.ts'

@@ -1,4 +1,4 @@
-import type { FileOptions } from '../options.ts'
+import type { FileOptions } from '../../../dsl/feeds/file-options.ts'
 import type { Kind } from './cell.ts'
 import type { Spelling } from './column.ts'
 import { type DateOrder, ordersShown } from './date-cell.ts'

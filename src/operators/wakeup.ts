@@ -1,4 +1,4 @@
-import type { Clock } from '../ports/clock.ts'
+import type { Clock } from '../engine/ports/clock.ts'
 
 /** A timer that goes further than this is set again on the way, since Node's hold less than 25 days. */
 const LONGEST_MS = 2 ** 30

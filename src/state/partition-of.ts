@@ -1,4 +1,4 @@
-import type { Span } from '../state/span.ts'
+import type { Span } from './span.ts'
 
 const SEED = 0x9747b28c
 const MULTIPLIER = 0x5bd1e995

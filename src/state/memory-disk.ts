@@ -1,9 +1,9 @@
-import { ByteWriter } from '../../state/byte-writer.ts'
-import { NO_COMMIT } from '../../state/commit-id.ts'
-import type { Disk, Marker } from '../../state/disk.ts'
-import { EntryReader, writeEntry } from '../../state/entries.ts'
-import { type SortedKeys, sortedKeys } from '../../state/sorted-keys.ts'
-import { Span } from '../../state/span.ts'
+import { ByteWriter } from './byte-writer.ts'
+import { NO_COMMIT } from './commit-id.ts'
+import type { Disk, Marker } from './disk.ts'
+import { EntryReader, writeEntry } from './entries.ts'
+import { type SortedKeys, sortedKeys } from './sorted-keys.ts'
+import { Span } from './span.ts'
 
 /** What one task's disk holds. Keys are their bytes as Latin-1, which sorts as the bytes do. */
 export interface Folder {
