@@ -202,7 +202,6 @@ export type KafkaOptions = Values<typeof KAFKA_OPTIONS>
 export type GroupOptions = Values<typeof GROUP_OPTIONS>
 export type SpoolKeyOptions = Values<typeof SPOOL_KEY_OPTIONS>
 export type SpoolOptions = Values<typeof SPOOL_OPTIONS>
-export type OutboxOptions = Values<typeof OUTBOX_OPTIONS>
 export type EngineOptions = Values<typeof ENGINE_OPTIONS>
 
 export function flagOf(name: string): string {

@@ -194,11 +194,7 @@ export class Goal {
  * Nothing while a task of the application has input to read up to the deployment's extents. A halt ends
  * that too, once this worker's other tasks are finished.
  */
-export function outcomeOfReading(
-  deployment: Deployment,
-  rows: TaskRow[],
-  roster: Roster,
-): Outcome | undefined {
+function outcomeOfReading(deployment: Deployment, rows: TaskRow[], roster: Roster): Outcome | undefined {
   if (!roster.hasJoined) return undefined
   const unfinished = new Set(unfinishedTasks(deployment, rows))
   let halt: Halt | undefined
