@@ -4,7 +4,7 @@ import { LineSplitter } from './json/line-splitter.ts'
 import type { Splitter } from './json/splitter.ts'
 import { Malformed } from './malformed.ts'
 import type { ReadOptions } from './options.ts'
-import { asItIs, type Decoder } from './row.ts'
+import type { Decoder } from './row.ts'
 
 const TABLE_NAME = /\.(?:csv|tsv|tab)(?:\.gz)?$/i
 const JSON_NAME = /\.(?:json|jsonl|ndjson)(?:\.gz)?$/i
@@ -63,7 +63,15 @@ function ofJson(splitter: Splitter): Decoder {
     heading: '',
     push: (chunk) => splitter.push(chunk),
     finish: () => splitter.finish(),
-    convert: (pieces) => ({ rows: pieces.map(asItIs) }),
+    convert(pieces, { bytes }) {
+      let end = -1
+      const rows = pieces.map(({ line, raw, problem }) => {
+        const start = end + 1
+        end = start + raw.length
+        return { line, raw, problem, bytes, start, end }
+      })
+      return { rows }
+    },
   }
 }
 

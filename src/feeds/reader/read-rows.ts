@@ -1,7 +1,7 @@
 import { chooseDecoder } from './choose-decoder.ts'
 import { contentOf, rejoined } from './content.ts'
 import type { ReadOptions } from './options.ts'
-import type { Piece, Row } from './row.ts'
+import { type Piece, type Row, sourceOf } from './row.ts'
 import type { Trail } from './trail.ts'
 
 const BATCH_ROWS = 2000
@@ -28,8 +28,10 @@ export async function* readRows(
     function* batches(pieces: Piece[]): Generator<Row[]> {
       const unread = trail?.unread(pieces) ?? pieces
       for (let at = 0; at < unread.length; at += BATCH_ROWS) {
-        const { rows, stop } = decoder.convert(unread.slice(at, at + BATCH_ROWS))
-        trail?.add(rows)
+        const batch = unread.slice(at, at + BATCH_ROWS)
+        const source = sourceOf(batch)
+        const { rows, stop } = decoder.convert(batch, source)
+        trail?.add(rows, stop ? undefined : source)
         if (rows.length > 0) yield rows
         if (stop) throw stop
       }

@@ -1,3 +1,5 @@
+import { Span } from '../../state/span.ts'
+
 /** One row as the file has it. */
 export interface Piece {
   /** The line on which it starts. */
@@ -32,7 +34,19 @@ export interface Decoder {
   readonly heading: string
   push(chunk: Buffer): Piece[]
   finish(): Piece[]
-  convert(pieces: Piece[]): Rows
+  /** `source` is their `sourceOf`. */
+  convert(pieces: Piece[], source: Span): Rows
+}
+
+/** So that the last bytes too can be read as a word. */
+const PADDING = '\n\n\n'
+
+/** The pieces' bytes, with a line feed after each. The span leaves out the last one. */
+export function sourceOf(pieces: Piece[]): Span {
+  const raws = pieces.map((piece) => piece.raw)
+  raws.push(PADDING)
+  const bytes = Buffer.from(raws.join('\n'), 'latin1')
+  return new Span(bytes).set(bytes, 0, bytes.length - PADDING.length - 1)
 }
 
 export function asItIs({ line, raw, problem }: Piece): Row {
@@ -43,9 +57,11 @@ export function bytesOf({ bytes, start, end }: Row): Buffer {
   return bytes.subarray(start, end)
 }
 
+const NOT_ASCII = /[\x80-\xff]/
+
 /** The text of bytes that are held one to a character. */
 export function textOf(raw: string): string {
-  return Buffer.from(raw, 'latin1').toString()
+  return NOT_ASCII.test(raw) ? Buffer.from(raw, 'latin1').toString() : raw
 }
 
 /** The step of a row's dead letter, whose offset is its line. */

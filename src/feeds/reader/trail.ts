@@ -1,5 +1,7 @@
 import { createHash } from 'node:crypto'
-import type { Piece } from './row.ts'
+import { type Piece, sourceOf } from './row.ts'
+
+const LINE_FEED = Buffer.from('\n')
 
 /** How far a file has been read: so many rows, which with its header have this length and digest. */
 export interface Mark {
@@ -37,7 +39,7 @@ export class Trail {
   }
 
   begin(heading: string): void {
-    this.#take(heading)
+    this.#take(Buffer.from(heading, 'latin1'))
   }
 
   /** Those of the pieces that lie past the earlier mark. Throws `Different`. */
@@ -59,10 +61,10 @@ export class Trail {
     return pieces.slice(at)
   }
 
-  add(pieces: Piece[]): void {
+  add(pieces: Piece[], { bytes, end } = sourceOf(pieces)): void {
     if (pieces.length === 0) return
-    this.#take('\n')
-    this.#take(pieces.map((piece) => piece.raw).join('\n'))
+    this.#take(LINE_FEED)
+    this.#take(bytes.subarray(0, end))
     this.#rows += pieces.length
   }
 
@@ -91,9 +93,9 @@ export class Trail {
     return known
   }
 
-  #take(raw: string): void {
-    this.#hash.update(raw, 'latin1')
-    this.#length += raw.length
+  #take(bytes: Buffer): void {
+    this.#hash.update(bytes)
+    this.#length += bytes.length
     this.#digest = undefined
   }
 }

@@ -1,9 +1,11 @@
 import type { FileOptions } from '../../../dsl/feeds/file-options.ts'
+import { Span } from '../../../state/span.ts'
 import { textOf } from '../row.ts'
 import { BadCell, type Field } from './cell.ts'
-import { writtenOf } from './date-cell.ts'
+import { dateReader } from './date-cell.ts'
 import { instantOf } from './instant.ts'
 import { numberOf } from './number-cell.ts'
+import { remembering } from './remembering.ts'
 
 export type Spelling = { [Option in 'decimal' | 'dateOrder' | 'timeZone']?: FileOptions[Option] | undefined }
 
@@ -13,14 +15,36 @@ export type Convert = (cell: string) => string | undefined
 /** In place of JSON, this says that the cell is a string as it stands. */
 export const AS_TEXT = ''
 
-const JSON_INTEGER = /^-?(?:0|[1-9]\d{0,14})$/
-const JSON_NUMBER = /^-?(?:0|[1-9]\d{0,14})(?:\.\d{1,20})?$/
 const NO_VALUE = /^(?:|null|n\/?a|\\n)$/i
 const TRUE = /^(?:true|t|yes|y|1)$/i
 const FALSE = /^(?:false|f|no|n|0)$/i
-const CELLS_KEPT = 1000
 
-/** How the cells of a column become JSON. Throws `BadCell` or `Ambiguous`. */
+export interface Column {
+  name: string
+  /** Its place in a row. */
+  at: number
+  /** `,"name":` */
+  label: Span
+  /** Throws `BadCell` or `Ambiguous`. */
+  convert: Convert
+  holds: 'text' | 'number' | 'other'
+  /** The byte of the decimal mark, or -1 if that is not known. */
+  mark: number
+}
+
+export function columnOf(name: string, at: number, field: Field, spelling: Spelling): Column {
+  const { kind } = field
+  return {
+    name,
+    at,
+    label: new Span(Buffer.from(`,${JSON.stringify(name)}:`)),
+    convert: converterOf(field, spelling),
+    holds: kind === 'text' ? 'text' : kind === 'number' || kind === 'integer' ? 'number' : 'other',
+    mark: spelling.decimal?.charCodeAt(0) ?? -1,
+  }
+}
+
+/** How the cells of a column become JSON. */
 export function converterOf(field: Field, spelling: Spelling): Convert {
   if (field.kind === 'text') {
     const empty = field.isNullable ? 'null' : field.isRequired ? AS_TEXT : undefined
@@ -35,27 +59,8 @@ export function converterOf(field: Field, spelling: Spelling): Convert {
     return undefined
   }
   const rest = remembering(convert)
-  // Most numbers and flags are JSON as they stand, and the general way takes ten times as long.
-  if (field.kind === 'integer' || field.kind === 'number') {
-    const plain = spelling.decimal === '.' ? JSON_NUMBER : JSON_INTEGER
-    return (cell) => (plain.test(cell) ? cell : rest(cell))
-  }
   if (field.kind === 'boolean') return (cell) => (cell === 'true' || cell === 'false' ? cell : rest(cell))
   return field.kind === 'json' ? convert : rest
-}
-
-/** Dates and flags repeat down a column. */
-function remembering(convert: Convert): Convert {
-  const known = new Map<string, string | undefined>()
-  return (cell) => {
-    let json = known.get(cell)
-    if (json !== undefined) return json
-    json = convert(cell)
-    if (known.size === CELLS_KEPT) known.clear()
-    // A copy, since a cell is a view of its whole chunk.
-    if (cell.length < 100) known.set(Buffer.from(cell, 'latin1').toString('latin1'), json)
-    return json
-  }
 }
 
 function readerOf({ kind, takes }: Field, spelling: Spelling): (text: string, cell: string) => string {
@@ -64,8 +69,9 @@ function readerOf({ kind, takes }: Field, spelling: Spelling): (text: string, ce
   if (kind === 'boolean') return booleanOf
   if (kind === 'json') return (_, cell) => jsonOf(cell)
   const zone = spelling.timeZone
+  const writtenOf = dateReader(spelling.dateOrder)
   return (text) => {
-    const written = writtenOf(text, spelling.dateOrder)
+    const written = writtenOf(text)
     const isDate = kind === 'date' || (kind === 'moment' && written.time === undefined && zone === undefined)
     if (!isDate) return `"${instantOf(written, zone, takes)}"`
     if (/[1-9]/.test(`${written.time}${written.fraction}`))

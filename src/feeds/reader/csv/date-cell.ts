@@ -1,6 +1,9 @@
 import { Ambiguous, BadCell } from './cell.ts'
+import { remembering } from './remembering.ts'
 
 export type DateOrder = 'dmy' | 'mdy' | 'ymd'
+
+export const ORDERS: DateOrder[] = ['dmy', 'mdy', 'ymd']
 
 const MAX_LENGTH = 100
 const MONTHS = 'january february march april may june july august september october november december'.split(
@@ -9,6 +12,9 @@ const MONTHS = 'january february march april may june july august september octo
 const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? /i
 const TIME =
   /(?:T|,? (?:at )?)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:([ap])\.?m\.?)? ?(Z|UTC|GMT)?(?:([-+]\d\d):?(\d\d)?)?$/i
+/** What programs write. It needs no respelling, which takes most of the time. */
+const ISO_TIME =
+  /^(\d{4}-\d\d-\d\d)[T ]((?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d)(\.\d{1,9})?(Z|[-+][01]\d:[0-5]\d)?$/
 /** A year of two digits is in the hundred years from this one, as POSIX has it. */
 const FIRST_SHORT_YEAR = 1969
 
@@ -21,14 +27,16 @@ export interface Written {
   offset?: string | undefined
 }
 
-/** The date that each order of day, month and year gives, for those that give one. */
-function readings(text: string): Partial<Record<DateOrder, string | undefined>> {
-  const parts = /^\d{8}$/.test(text)
-    ? [text.slice(0, 4), text.slice(4, 6), text.slice(6)]
-    : text.replace(/(?<=\d)(?:st|nd|rd|th)\b|\.$/gi, '').split(/[-/., ]+/)
-  if (parts.length !== 3) return {}
+function partsOf(text: string): string[] {
+  if (/^\d{8}$/.test(text)) return [text.slice(0, 4), text.slice(4, 6), text.slice(6)]
+  return text.replace(/(?<=\d)(?:st|nd|rd|th)\b|\.$/gi, '').split(/[-/., ]+/)
+}
+
+/** The date that this order of day, month and year gives, if it gives one. */
+function reading(parts: string[], order: DateOrder): string | undefined {
+  if (parts.length !== 3) return undefined
   const [a, b, c] = parts as [string, string, string]
-  return { dmy: isoDate(c, b, a), mdy: isoDate(c, a, b), ymd: isoDate(a, b, c) }
+  return order === 'dmy' ? isoDate(c, b, a) : order === 'mdy' ? isoDate(c, a, b) : isoDate(a, b, c)
 }
 
 function isoDate(year: string, month: string, day: string): string | undefined {
@@ -42,7 +50,11 @@ function isoDate(year: string, month: string, day: string): string | undefined {
 
 /** The orders that could be meant. Convention settles `03.04.2026` and `03-Apr-26`, which have the day first. */
 function candidates(text: string): [DateOrder, string][] {
-  const all = Object.entries(readings(text)).filter(([, date]) => date) as [DateOrder, string][]
+  const parts = partsOf(text)
+  const all = ORDERS.map((order) => [order, reading(parts, order)]).filter(([, date]) => date) as [
+    DateOrder,
+    string,
+  ][]
   const isDayFirst = /^\d\d?(?:\. ?\d\d?\. ?\d{4}|\W+[a-z]+\W+\d+)$/i.test(text)
   return isDayFirst && all[0]?.[0] === 'dmy' ? all.slice(0, 1) : all
 }
@@ -64,20 +76,33 @@ export function ordersShown(cell: string): DateOrder[] {
   return isPlain(text) ? [] : candidates(text).map(([order]) => order)
 }
 
-/** A cell as a date, with its time if it has one. */
-export function writtenOf(cell: string, order: DateOrder | undefined): Written {
-  const [text, time] = split(cell)
+function dateOf(text: string, order: DateOrder | undefined): string {
+  const stated = order && reading(partsOf(text), order)
+  if (stated) return stated
   const found = candidates(text)
-  const stated = order && readings(text)[order]
   if (order === undefined && new Set(found.map(([, date]) => date)).size > 1) {
     const orders = found.map(([each]) => each)
     throw new Ambiguous('a date whose day and month can be read in more than one order', 'dateOrder', orders)
   }
-  const date = stated ?? (order === undefined || isPlain(text) ? found[0]?.[1] : undefined)
+  const date = order === undefined || isPlain(text) ? found[0]?.[1] : undefined
   if (date === undefined)
     throw new BadCell(found.length > 0 ? `is no date in the order ${order}` : 'is no date')
-  if (time === null) return { date }
+  return date
+}
 
+/** Reads a column's cells as dates, each with its time if it has one. */
+export function dateReader(order: DateOrder | undefined): (cell: string) => Written {
+  const remembered = remembering((text) => dateOf(text, order))
+  return (cell) => {
+    const iso = ISO_TIME.exec(cell)
+    if (iso) return { date: remembered(iso[1]!), time: iso[2]!, fraction: iso[3] ?? '', offset: iso[4] }
+    const [text, time] = split(cell)
+    const date = remembered(text)
+    return time === null ? { date } : withTime(date, time)
+  }
+}
+
+function withTime(date: string, time: RegExpExecArray): Written {
   const [, hours, minutes, seconds = '00', fraction, half, utc, offsetHours, offsetMinutes = '00'] = time
   const hour = half ? (Number(hours) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hours)
   const sixties = [minutes, seconds, offsetMinutes].map(Number)

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer'
-import { Span } from '../../../state/span.ts'
+import type { Span } from '../../../state/span.ts'
 import { Malformed } from '../malformed.ts'
 import type { ReadOptions } from '../options.ts'
 import {
@@ -13,31 +13,19 @@ import {
   textOf,
 } from '../row.ts'
 import { Ambiguous, BadCell, type Field } from './cell.ts'
-import { AS_TEXT, type Convert, converterOf } from './column.ts'
+import { AS_TEXT, type Column, columnOf } from './column.ts'
 import { cellsOf, type Dialect } from './dialect.ts'
 import { JsonWriter } from './json-writer.ts'
 import { findLayout, listed, notUtf8 } from './layout.ts'
 import { RowSplitter } from './row-splitter.ts'
 import { shapeOf } from './shape.ts'
 import { spellingsOf } from './spelling.ts'
+import { Transcriber } from './transcriber.ts'
 
 const TEXT: Field = { kind: 'text', isRequired: true, isNullable: false }
-const OPEN_BRACE = 0x7b
-const CLOSE_BRACE = 0x7d
-/** The cells of more rows at once would outlive a collection of the young generation. */
-const PARSED_ROWS = 128
 const CELL_SHOWN = 60
 /** A row's JSON repeats the header, so a batch of short rows under long names would be far larger than its chunk. */
 const MAX_HEADER = 16 * 1024
-
-interface Column {
-  name: string
-  /** Its place in a row. */
-  at: number
-  /** `,"name":` */
-  label: Span
-  convert: Convert
-}
 
 /** CSV and TSV: each row below the header becomes a JSON object, with the types that the schema asks for. */
 export class CsvDecoder implements Decoder {
@@ -46,6 +34,7 @@ export class CsvDecoder implements Decoder {
   readonly #dialect: Dialect
   readonly #splitter: RowSplitter
   readonly #columns: Column[]
+  readonly #transcriber: Transcriber
   readonly #options: ReadOptions
   readonly #width: number
   /** The fewest cells that a row may have. */
@@ -75,14 +64,13 @@ export class CsvDecoder implements Decoder {
     const spellings = spellingsOf(sampled, dialect.delimiter, options)
     this.#columns = sampled.flatMap(({ cells, ...field }, at) => {
       const name = names[at]!
-      const label = new Span(Buffer.from(`,${JSON.stringify(name)}:`))
-      const convert = converterOf(field, spellings[at]!)
-      return name === '' ? [] : [{ name, at, label, convert }]
+      return name === '' ? [] : [columnOf(name, at, field, spellings[at]!)]
     })
     this.heading = header?.raw ?? ''
     this.#headerLine = header?.line ?? 0
     this.#dialect = dialect
     this.#splitter = new RowSplitter(dialect)
+    this.#transcriber = new Transcriber(this.#columns, names.length, dialect)
     this.#options = options
     this.#width = names.length
     this.#least = names.findLastIndex(Boolean) + 1
@@ -96,37 +84,31 @@ export class CsvDecoder implements Decoder {
     return this.#below(this.#splitter.push('', true))
   }
 
-  convert(pieces: Piece[]): Rows {
-    const json = new JsonWriter(2 * pieces.reduce((size, { raw }) => size + raw.length, 0))
+  convert(pieces: Piece[], source: Span): Rows {
+    const json = new JsonWriter(2 * source.length)
     const rows: Row[] = []
     let stop: Malformed | undefined
     try {
-      for (let at = 0; at < pieces.length; at += PARSED_ROWS)
-        this.#write(pieces.slice(at, at + PARSED_ROWS), json, rows)
+      let at = 0
+      for (const piece of pieces) {
+        const { line, raw } = piece
+        const start = json.length
+        let { problem } = piece
+        if (problem === undefined && !this.#transcriber.write(raw, source, at, json))
+          problem = this.#writeRow(cellsOf([piece], this.#dialect)[0]!, line, json)
+        rows.push(
+          problem
+            ? asItIs({ line, raw, problem })
+            : { line, raw, problem, bytes: json.bytes, start, end: json.length },
+        )
+        at += raw.length + 1
+      }
     } catch (error) {
       if (!(error instanceof Malformed)) throw error
       stop = error
     }
-    const isText = isUtf8(json.finish())
-    return { rows: rows.map((row) => (isText && !row.problem ? row : this.#checked(row))), stop }
-  }
-
-  #write(pieces: Piece[], json: JsonWriter, rows: Row[]): void {
-    const table = cellsOf(
-      pieces.filter((piece) => piece.problem === undefined),
-      this.#dialect,
-    )
-    let next = 0
-    for (const piece of pieces) {
-      const { line, raw } = piece
-      const start = json.length
-      const problem = piece.problem ?? this.#writeRow(table[next++]!, line, json)
-      rows.push(
-        problem
-          ? asItIs({ line, raw, problem })
-          : { line, raw, problem, bytes: json.bytes, start, end: json.length },
-      )
-    }
+    const isText = isUtf8(source.bytes)
+    return { rows: isText ? rows : rows.map((row) => this.#checked(row)), stop }
   }
 
   /** Bytes in another encoding explain any other problem that the row has. */
@@ -164,9 +146,7 @@ export class CsvDecoder implements Decoder {
       if (value === AS_TEXT) json.string(cell)
       else json.verbatim(value)
     }
-    if (json.length === start) json.byte(OPEN_BRACE)
-    else json.bytes[start] = OPEN_BRACE
-    json.byte(CLOSE_BRACE)
+    json.enclose(start)
     return undefined
   }
 

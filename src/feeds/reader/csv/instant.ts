@@ -1,3 +1,4 @@
+import { printDayAndClock } from '../../../formats/print-time.ts'
 import { zoneOffset } from '../../../formats/zone-offset.ts'
 import { Ambiguous, BadCell, type Field } from './cell.ts'
 import type { Written } from './date-cell.ts'
@@ -11,6 +12,6 @@ export function instantOf(written: Written, zone: string | undefined, takes: Fie
   const stated = Date.parse(`${date}T${time}${offset ?? 'Z'}`)
   const shift = offset ? 0 : zoneOffset(zone!, stated)
   if (shift === undefined) throw new BadCell(`is a time that the clocks of ${zone} skipped or repeated`)
-  const utc = `${new Date(stated - shift).toISOString().slice(0, -5)}${fraction}Z`
-  return takes?.(text) && !takes(utc) ? text : utc
+  const utc = `${printDayAndClock(stated - shift, 0).slice(0, -'.000000'.length)}${fraction}Z`
+  return takes && !takes(utc) && takes(text) ? text : utc
 }

@@ -2,12 +2,17 @@ import { ByteWriter } from '../../../state/byte-writer.ts'
 
 const QUOTE = 0x22
 const BACKSLASH = 0x5c
+const OPEN_BRACE = 0x7b
+const CLOSE_BRACE = 0x7d
 
 /** Writes JSON from text that holds one byte to a character. Joining strings instead takes twice as long. */
 export class JsonWriter extends ByteWriter {
-  byte(byte: number): void {
-    this.reserve(1)
-    this.bytes[this.length++] = byte
+  /** Makes an object of the fields from `start` on, each of which has a comma before it. */
+  enclose(start: number): void {
+    this.reserve(2)
+    if (this.length === start) this.length++
+    this.bytes[start] = OPEN_BRACE
+    this.bytes[this.length++] = CLOSE_BRACE
   }
 
   /** Text that is JSON already. */

@@ -1,10 +1,8 @@
 import type { FileOptions } from '../../../dsl/feeds/file-options.ts'
 import type { Kind } from './cell.ts'
 import type { Spelling } from './column.ts'
-import { type DateOrder, ordersShown } from './date-cell.ts'
+import { type DateOrder, ORDERS, ordersShown } from './date-cell.ts'
 import { markShown } from './number-cell.ts'
-
-const ORDERS: DateOrder[] = ['dmy', 'mdy', 'ymd']
 
 /** One column's kind, and its distinct cells at the file's start. */
 export interface Sampled {

@@ -51,22 +51,40 @@ export class ArraySplitter extends Splitter {
     return true
   }
 
-  protected ends(byte: number): boolean {
-    if (this.#inString) {
-      if (byte === LINE_FEED) throw new Malformed(this.line, 'a string in the JSON array is not closed')
-      this.#inString = this.#escaped || byte !== QUOTE
-      this.#escaped = !this.#escaped && byte === BACKSLASH
-    } else if (this.#depth <= 0 && (byte === COMMA || byte === CLOSE_BRACKET)) {
-      this.#after = byte === COMMA ? 'comma' : 'closing'
-      return true
-    } else if (byte === QUOTE) {
-      this.#inString = true
-    } else if (byte === OPEN_BRACE || byte === OPEN_BRACKET) {
-      this.#depth++
-    } else if (byte === CLOSE_BRACE || byte === CLOSE_BRACKET) {
-      this.#depth--
+  protected endOf(chunk: Buffer, from: number): number {
+    for (let at = from; at < chunk.length; at++) {
+      const byte = chunk[at]!
+      if (this.#inString) {
+        at = this.#endOfString(chunk, at)
+      } else if (this.#depth <= 0 && (byte === COMMA || byte === CLOSE_BRACKET)) {
+        this.#after = byte === COMMA ? 'comma' : 'closing'
+        return at
+      } else if (byte === QUOTE) {
+        this.#inString = true
+      } else if (byte === OPEN_BRACE || byte === OPEN_BRACKET) {
+        this.#depth++
+      } else if (byte === CLOSE_BRACE || byte === CLOSE_BRACKET) {
+        this.#depth--
+      } else if (byte === LINE_FEED) {
+        this.line++
+      }
     }
-    return false
+    return chunk.length
+  }
+
+  /** The place of the closing quote, or else the chunk's length. */
+  #endOfString(chunk: Buffer, from: number): number {
+    let at = from
+    let escaped = this.#escaped
+    for (; at < chunk.length; at++) {
+      const byte = chunk[at]
+      if (byte === LINE_FEED) throw new Malformed(this.line, 'a string in the JSON array is not closed')
+      if (byte === QUOTE && !escaped) break
+      escaped = !escaped && byte === BACKSLASH
+    }
+    this.#escaped = escaped
+    this.#inString = at === chunk.length
+    return at
   }
 }
 
