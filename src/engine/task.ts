@@ -209,7 +209,7 @@ export class Task {
   }
 
   get isBehind(): boolean {
-    return this.#stopped === undefined && !this.isFull && this.#inputs.isBehind
+    return this.#stopped === undefined && !this.isFull && (this.feed ?? this.#inputs).isBehind
   }
 
   /** Whether it has processed all that it is going to, unless more is fetched. */

@@ -19,6 +19,8 @@ const LOOK_MS = 50
 const FIRST_BACKOFF_MS = 500
 const LAST_BACKOFF_MS = 60_000
 const TRIAL_FAILURES = 3
+/** How long a batch gathers items that keep coming. Longer saves no more time, and takes memory. */
+const GATHER_MS = 100
 
 /** What a feed gets from its worker. */
 export interface FeedWorker extends Pick<Edges, 'log' | 'ledger' | 'logger' | 'runFeed'> {
@@ -56,6 +58,9 @@ export class FeedRun implements FeedHost {
   #sealed: { changes: number; items: number }
   #confirmed: { changes: number; items: number }
   #publishedItems: number
+  /** Whether the feed has taken items since it last rested or waited for a commit. */
+  #isFlowing = false
+  #sealedAt = Number.NEGATIVE_INFINITY
 
   constructor(step: FeedStep, row: TaskRow, task: FeedTask, worker: FeedWorker) {
     const { items = 0, levels = 0 } = row.schedule?.feed ?? {}
@@ -87,6 +92,11 @@ export class FeedRun implements FeedHost {
     return this.#changes !== this.#sealed.changes
   }
 
+  /** Whether its batch should wait for more. A commit for every few rows costs more than reading them. */
+  get isBehind(): boolean {
+    return this.#isFlowing && this.clock.now() - this.#sealedAt < GATHER_MS
+  }
+
   /** Runs the next unit, and returns whether there was one. One that throws stays the next. */
   advance(): boolean {
     this.#queue[0]?.()
@@ -94,6 +104,7 @@ export class FeedRun implements FeedHost {
   }
 
   seal(): FeedCounts {
+    this.#sealedAt = this.clock.now()
     this.#sealed = { changes: this.#changes, items: this.progress }
     return { items: this.progress, levels: this.#levels }
   }
@@ -112,7 +123,9 @@ export class FeedRun implements FeedHost {
   async run<T>(work: (unit: Unit) => T): Promise<T> {
     let done: { result: T } | undefined
     this.#queue.push(() => {
+      const before = this.progress
       done = { result: this.#units.run(work, this.clock.now()) }
+      this.#isFlowing ||= this.progress > before
       this.changed()
     })
     this.#task.wake()
@@ -126,6 +139,7 @@ export class FeedRun implements FeedHost {
 
   committed(): Promise<void> {
     const changes = this.#changes
+    this.#endFlow()
     return this.#until(() => this.#confirmed.changes >= changes)
   }
 
@@ -136,6 +150,7 @@ export class FeedRun implements FeedHost {
 
   async sleep(ms: number): Promise<void> {
     const end = this.clock.now() + ms
+    this.#endFlow()
     // A timer may fire early, and one of more than 24 days fires at once.
     while (this.clock.now() < end) {
       let isOver = false
@@ -161,6 +176,12 @@ export class FeedRun implements FeedHost {
     await this.run(() => this.#levels++)
     await this.committed()
     this.isLevel = true
+  }
+
+  #endFlow(): void {
+    if (!this.#isFlowing) return
+    this.#isFlowing = false
+    this.#task.wake()
   }
 
   get #changes(): number {

@@ -3,6 +3,7 @@ import { MillraceError } from '../../error.ts'
 import type { Context, Forward } from '../../operators/context.ts'
 import { returned } from '../../operators/result.ts'
 import { partitionOf } from '../../state/partition-of.ts'
+import { Span } from '../../state/span.ts'
 import type { Header } from '../ports/log.ts'
 import type { Destination, OutputBuffer } from '../ports/output.ts'
 import { Encoded } from './encoded.ts'
@@ -13,7 +14,7 @@ export interface Outbound extends Pick<OutputBuffer, 'stage'> {
   destination(topic: string): Destination
 }
 
-/** Records without a key stay at their task's partition number, so that they keep their order. */
+/** Records without a key stay at their task's partition number, so that they keep their order. A `Span` is encoded already. */
 export function toTopic({ topic, key, value, headers, nullable }: ToStep, outbound: Outbound): Forward {
   const step = `to ${topic}`
   const { context } = outbound
@@ -24,7 +25,7 @@ export function toTopic({ topic, key, value, headers, nullable }: ToStep, outbou
     context.step = step
     const to = outbound.destination(topic)
     const keyBytes = key === null ? null : keys.of(encodeKey(key))
-    const valueBytes = value === null ? null : values.of(encodeValue(value))
+    const valueBytes = value === null || value instanceof Span ? value : values.of(encodeValue(value))
     const partition =
       keyBytes === null ? context.partition % to.partitions : partitionOf(keyBytes, to.partitions)
     const isReplaced = headers !== undefined && (value !== null || nullable)

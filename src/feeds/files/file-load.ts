@@ -2,11 +2,12 @@ import type { FilesFeed } from '../../dsl/feeds/files.ts'
 import type { FeedHost, Unit } from '../../engine/ports/feed.ts'
 import type { Header } from '../../engine/ports/log.ts'
 import { MillraceError } from '../../error.ts'
+import { Span } from '../../state/span.ts'
 import type { Entry, Folder } from '../places/place.ts'
 import { Malformed } from '../reader/malformed.ts'
 import type { ReadOptions } from '../reader/options.ts'
 import { readRows } from '../reader/read-rows.ts'
-import { bytesOf, type Piece, type Problem, READ_STEP, type Row, reasonIn } from '../reader/row.ts'
+import { type Piece, type Problem, READ_STEP, type Row, reasonIn } from '../reader/row.ts'
 import { Different, Trail } from '../reader/trail.ts'
 import { problemOf, timestampOf } from '../record.ts'
 import { type Checkpoint, checkpointOf, putCheckpoint } from './checkpoint.ts'
@@ -28,6 +29,7 @@ export class FileLoad {
   readonly #host: FeedHost
   readonly #entry: Entry
   readonly #headers: Header[]
+  readonly #value = new Span()
 
   constructor(feed: FilesFeed, host: FeedHost, entry: Entry) {
     this.#feed = feed
@@ -101,7 +103,12 @@ export class FileLoad {
       if (problem === undefined) {
         const decoded = value.decode(bytes, start, end)
         const timestamp = time ? timestampOf(time(decoded, name)) : now
-        unit.send(bytesOf(row), key ? key(decoded, name) : null, timestamp, this.#headers)
+        unit.send(
+          this.#value.set(bytes, start, end),
+          key ? key(decoded, name) : null,
+          timestamp,
+          this.#headers,
+        )
         return
       }
     } catch (error) {
