@@ -11,9 +11,11 @@ import { batches } from './scenarios/batches.ts'
 import { burst } from './scenarios/burst.ts'
 import { calls } from './scenarios/calls.ts'
 import { changelog } from './scenarios/changelog.ts'
+import { distance } from './scenarios/distance.ts'
 import { feed } from './scenarios/feed.ts'
 import { idle } from './scenarios/idle.ts'
 import { inputs } from './scenarios/inputs.ts'
+import { interfaces } from './scenarios/interfaces.ts'
 import { JOIN_SCENARIOS } from './scenarios/joins.ts'
 import { latency } from './scenarios/latency.ts'
 import { memory } from './scenarios/memory.ts'
@@ -26,7 +28,7 @@ import { throughput } from './scenarios/throughput.ts'
 import { timers } from './scenarios/timers.ts'
 import { windows } from './scenarios/windows.ts'
 
-const SCENARIOS: Record<string, (options: Options) => Promise<void>> = {
+const SCENARIOS: Record<string, (options: Options) => Promise<unknown>> = {
   throughput: (options) => throughput(options, 1),
   scaled: (options) => throughput(options, 2),
   repartition: (options) => output(options, PRODUCT_COUNTS),
@@ -46,6 +48,8 @@ const SCENARIOS: Record<string, (options: Options) => Promise<void>> = {
   ...JOIN_SCENARIOS,
   nexmark,
   inputs,
+  interfaces,
+  distance,
   sink,
   timers,
   batches,

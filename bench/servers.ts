@@ -1,4 +1,5 @@
 import { type KafkaServer, startKafka } from '../test/support/kafka-server.ts'
+import { withAdmin } from '../test/support/kafka-topic.ts'
 import { type PortSwitch, startPortSwitch } from '../test/support/port-switch.ts'
 import { type PostgresServer, startPostgres } from '../test/support/postgres-server.ts'
 
@@ -43,4 +44,12 @@ export async function startServers(kafkaDir?: string, delayMs?: number): Promise
   })
   const both = started.move()
   return { kafka, postgres, forWorkers, [Symbol.asyncDispose]: () => both.disposeAsync() }
+}
+
+/** Makes room for the next case. */
+export function deleteTopics({ kafka }: Servers): Promise<void> {
+  return withAdmin(kafka.brokers, async (admin) => {
+    const topics = await admin.listTopics()
+    if (topics.length > 0) await admin.deleteTopics({ topics })
+  })
 }

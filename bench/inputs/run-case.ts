@@ -1,4 +1,3 @@
-import { withAdmin } from '../../test/support/kafka-topic.ts'
 import type { Drained } from '../drain.ts'
 import type { Job } from '../job.ts'
 import type { Options } from '../options.ts'
@@ -29,9 +28,4 @@ export async function runCase(
     'peak MB': each(({ peakBytes }) => megabytes(peakBytes)),
     'start to end, s': each(({ seconds }) => fixed(seconds, 1)),
   }
-}
-
-/** Makes room for the next case. */
-export function deleteTopics({ kafka }: Servers): Promise<void> {
-  return withAdmin(kafka.brokers, async (admin) => admin.deleteTopics({ topics: await admin.listTopics() }))
 }

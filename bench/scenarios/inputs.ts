@@ -1,10 +1,10 @@
 import { chosenCases } from '../chosen-cases.ts'
 import { CASES, PLAIN } from '../inputs/cases.ts'
-import { deleteTopics, runCase } from '../inputs/run-case.ts'
+import { runCase } from '../inputs/run-case.ts'
 import { writeTraffic } from '../inputs/traffic.ts'
 import type { Options } from '../options.ts'
 import { printTable, progress, short } from '../report.ts'
-import { startServers } from '../servers.ts'
+import { deleteTopics, startServers } from '../servers.ts'
 
 /** Works off a backlog of each input that nothing was tuned to. */
 export async function inputs(options: Options): Promise<void> {
