@@ -25,8 +25,8 @@ interface Totals {
   quantity: number
 }
 
-/** A feed that loads a CSV file into a topic, against the parser that it uses making objects of the same file. */
-export async function feed(options: Options): Promise<void> {
+/** A feed that loads a CSV file into a topic, against the parser that it uses making objects of the same file. Gives the feed's seconds. */
+export async function feed(options: Options): Promise<number> {
   const rows = options.records ?? ROWS
   await using cleanup = new AsyncDisposableStack()
   const dir = await mkdtemp(join(tmpdir(), 'millrace-bench-'))
@@ -61,6 +61,7 @@ export async function feed(options: Options): Promise<void> {
       'peak RssAnon by quarter, MB': peaks.map((bytes) => megabytes(bytes)).join(', '),
     },
   ])
+  return seconds
 }
 
 /** One name in five is quoted. */
