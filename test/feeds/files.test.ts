@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import { afterAll, expect, test } from 'vitest'
 import { z } from 'zod'
+import { feedsOf } from '../../src/dsl/feeds/feed.ts'
 import { Unreachable } from '../../src/error.ts'
 import { Settling } from '../../src/feeds/files/settling.ts'
 import { json, topology } from '../../src/index.ts'
@@ -174,7 +175,7 @@ test('a file that grows while it is read gives no half row', async () => {
   expect(rig.numbers()).toEqual(upTo(5001))
 })
 
-test('a row that a stalled upload has cut arrives whole, and a dead letter names the part, once', async () => {
+test('a row that was cut for longer than it was held back arrives whole, and a dead letter names the part, once', async () => {
   const rig = filesRig()
   rig.write('a.csv', 'n\n1\n2')
   await rig.read()
@@ -191,6 +192,74 @@ test('a row that a stalled upload has cut arrives whole, and a dead letter names
       reason: expect.stringMatching(/^a.csv, line 3: /),
     },
   ])
+})
+
+/** A worker that holds back the last row of `a.csv` or `a.jsonl`, for longer than any test takes. */
+async function holding(name, content) {
+  const rig = filesRig()
+  rig.write(name, content)
+  rig.write('b.csv', csv([9]))
+  const worker = rig.start(rig.reading({ settleLastRow: '1d' }))
+  await eventually(() => rig.lines.join().includes('held back') && rig.records().length > 0)
+  expect(rig.numbers()).toEqual([1])
+  return { ...rig, worker }
+}
+
+test.each([
+  ['in a number', 'a.csv', 'n\n1\n2', '50\n'],
+  ['after a line break in quotes', 'a.csv', 'n,note\n1,a\n250,"b\n7,c\n', '"\n'],
+  ['in an object', 'a.jsonl', '{"n":1}\n{"n":250,"a":{}', '}'],
+])('an upload that stalls %s gives only whole rows', async (_, name, start, rest) => {
+  const rig = await holding(name, start)
+  appendFileSync(join(rig.from, name), rest)
+  await eventually(() => rig.records().length === 3)
+  expect(rig.numbers().filter((n) => n !== 9)).toEqual([1, 250])
+  expect(rig.ledger.deadLetters).toEqual([])
+})
+
+test('a file that ends with no line end is read whole in the end, and no later file overtakes it', async () => {
+  const rig = await holding('a.csv', 'n\n1\n2')
+  await rig.worker.stop()
+  await rig.read({ settleLastRow: '3s', after: 'delete' })
+  expect(rig.numbers()).toEqual([1, 2, 9])
+  expect(rig.ledger.deadLetters).toEqual([])
+  expect(readdirSync(rig.from)).toEqual([])
+})
+
+test.each([
+  ['removed', (rig) => rmSync(join(rig.from, 'a.csv'))],
+  ['replaced', (rig) => rig.write('a.csv', csv([7]))],
+  ['replaced', (rig) => rig.write('a.csv', csv([1, 7]))],
+  ['replaced', (rig) => rig.write('a.csv', csv([1]))],
+])('a row that is held back while its file is %s is kept as a dead letter', async (fate, change) => {
+  const rig = await holding('a.csv', 'n\n1\n2')
+  await rig.worker.stop()
+  change(rig)
+  await rig.read()
+  expect(rig.numbers()).not.toContain(2)
+  expect(rig.ledger.deadLetters).toMatchObject([
+    { code: 'FILE_GONE', value: Buffer.from('2'), reason: expect.stringContaining(fate) },
+  ])
+})
+
+test('a last row is not held back where the file shows that it has ended', async () => {
+  const rig = filesRig()
+  rig.write('a.csv.gz', gzipSync('n\n1'))
+  rig.write('b.jsonl', '{"n":2}')
+  rig.write('c.json', '[{"n":3}]')
+  await rig.read({ settleLastRow: '1d' })
+  expect(rig.numbers()).toEqual([1, 2, 3])
+})
+
+test.each([
+  [{}, 300_000],
+  [{ settle: '1s' }, 10_000],
+  [{ marker: '.done' }, 0],
+])('with %o, a last row is held back for %i ms', (options, settleLastRowMs) => {
+  const shop = topology('shop', (t) =>
+    t.files('stock', { to: 'stock', from: 'in', value: json(), ...options }),
+  )
+  expect(feedsOf(shop)[0].feed).toMatchObject({ settleLastRowMs })
 })
 
 test.each([

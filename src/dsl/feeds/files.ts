@@ -9,10 +9,11 @@ import { FILE_OPTIONS, type FileOptions } from './file-options.ts'
 import type { PlaceOptions } from './place-options.ts'
 
 const MAX_OPEN = 4
+const LAST_ROW_SETTLES = 10
 const TABLES_AND_JSON = '*.{csv,tsv,json,jsonl,ndjson}{,.gz}'
 /** The schemes that each way of getting in is for. */
 const LOGIN_OPTIONS = { password: /^(?:s?ftp|ftps):/, privateKey: /^sftp:/, hostKey: /^sftp:/, ca: /^ftps:/ }
-const OWN_OPTIONS = ['from', 'value', 'match', 'settle', 'marker', 'after', 'concurrency']
+const OWN_OPTIONS = ['from', 'value', 'match', 'settle', 'settleLastRow', 'marker', 'after', 'concurrency']
 
 /** How dropped files are read into a topic. */
 export interface FilesOptions<Row> extends FeedOptions<[row: Row, file: string]>, PlaceOptions, FileOptions {
@@ -22,6 +23,8 @@ export interface FilesOptions<Row> extends FeedOptions<[row: Row, file: string]>
   match?: string
   /** For how long a file must stay unchanged before it is read: `'30s'` unless given. */
   settle?: Duration
+  /** The same for a last row with no line end, which may be cut: ten times `settle`, or no time with a `marker`. */
+  settleLastRow?: Duration
   /** With `'.done'`, `a.csv` is read only while there is an `a.csv.done`. */
   marker?: string
   /** What becomes of a file once its records are in Kafka: `'keep'` unless given. */
@@ -37,6 +40,7 @@ export interface FilesFeed
   place: PlaceOptions
   reading: FileOptions
   settleMs: number
+  settleLastRowMs: number
   marker: string | undefined
 }
 
@@ -62,12 +66,20 @@ export function addFiles(graph: Topology, name: string, options: FilesOptions<un
     )
   }
   requireCount(concurrency, `the concurrency of ${name}`, MAX_OPEN)
+  const { settleLastRow } = options
+  const settleMs = durationMs(settle, `the settle of ${name}`, 0)
   const feed: FilesFeed = {
     kind: 'files',
     ...feedBase(name, options, '10s'),
     place: placeOf(name, options),
     reading: readingOf(name, options),
-    settleMs: durationMs(settle, `the settle of ${name}`, 0),
+    settleMs,
+    settleLastRowMs:
+      settleLastRow === undefined
+        ? marker === undefined
+          ? LAST_ROW_SETTLES * settleMs
+          : 0
+        : durationMs(settleLastRow, `the settleLastRow of ${name}`, 0),
     value,
     match,
     marker,

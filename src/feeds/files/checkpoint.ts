@@ -10,6 +10,13 @@ export interface Checkpoint {
   status: 'reading' | 'read' | 'broken'
   /** Which file and why, so that it makes one dead letter however often it is tried. */
   fault?: string
+  /** A last row with no line end that is being held back, one byte to a character. */
+  held?: string | undefined
+}
+
+/** Whether the feed has seen rows of the file that it has not sent. */
+export function isHalfRead({ status, held }: Checkpoint): boolean {
+  return status === 'reading' || held !== undefined
 }
 
 /** No file's name has a slash. */

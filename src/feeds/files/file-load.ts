@@ -10,15 +10,21 @@ import { readRows } from '../reader/read-rows.ts'
 import { type Piece, type Problem, READ_STEP, type Row, reasonIn } from '../reader/row.ts'
 import { Different, Trail } from '../reader/trail.ts'
 import { problemOf, timestampOf } from '../record.ts'
-import { type Checkpoint, checkpointOf, putCheckpoint } from './checkpoint.ts'
+import { type Checkpoint, checkpointOf, isHalfRead, putCheckpoint } from './checkpoint.ts'
 
 const RECORD_MIB = 16
 const CUT: Problem = {
   code: 'ROW_CUT',
   reason:
     'the file was read while it ended inside this row, so a record may have been made of the part that is kept here. ' +
-    'The whole row has now been read. Raise "settle", or set "marker"',
+    'The whole row has now been read. Raise "settleLastRow", or set "marker"',
 }
+
+const HELD =
+  'Its last row had no line end and was being held back, and is kept here. ' +
+  'If this sender never leaves a file unfinished, lower "settleLastRow"'
+
+type Connected = <T>(use: (folder: Folder) => Promise<T>) => Promise<T>
 
 /** The file is no longer the one that was listed, so it must settle again. */
 class Changed extends Error {}
@@ -28,10 +34,15 @@ export class FileLoad {
   readonly #feed: FilesFeed
   readonly #host: FeedHost
   readonly #entry: Entry
+  readonly #wholeAt: number
+  readonly #connected: Connected
   readonly #headers: Header[]
   readonly #value = new Span()
 
-  constructor(feed: FilesFeed, host: FeedHost, entry: Entry) {
+  /** From `wholeAt` on, a last row with no line end counts as whole. */
+  constructor(feed: FilesFeed, host: FeedHost, entry: Entry, wholeAt: number, connected: Connected) {
+    this.#wholeAt = wholeAt
+    this.#connected = connected
     this.#feed = feed
     this.#host = host
     this.#entry = entry
@@ -39,15 +50,13 @@ export class FileLoad {
   }
 
   /** Says how it ended. Throws if the place fails. */
-  async run(
-    connected: <T>(use: (folder: Folder) => Promise<T>) => Promise<T>,
-  ): Promise<'read' | 'broken' | 'changed'> {
+  async run(): Promise<'read' | 'broken' | 'changed'> {
     const earlier = await this.#host.run((unit) => checkpointOf(unit, this.#entry.name))
     try {
-      await connected((folder) => this.#read(folder, earlier)).catch(async (error) => {
+      await this.#connected((folder) => this.#read(folder, earlier)).catch(async (error) => {
         if (!(error instanceof Different)) throw error
         await this.#startAnew(earlier!)
-        await connected((folder) => this.#read(folder, undefined))
+        await this.#connected((folder) => this.#read(folder, undefined))
       })
       return 'read'
     } catch (error) {
@@ -62,7 +71,13 @@ export class FileLoad {
     const host = this.#host
     const { name, stamp } = this.#entry
     const { reading, value } = this.#feed
-    const options: ReadOptions = { ...reading, schema: value.schema, recordMib: RECORD_MIB, spell }
+    const options: ReadOptions = {
+      ...reading,
+      schema: value.schema,
+      recordMib: RECORD_MIB,
+      spell,
+      beforeOpenEnd: (last) => this.#holdBack(last, folder),
+    }
     const trail = new Trail(earlier?.mark, earlier?.stamp === stamp)
     let count = 0
     for await (const rows of readRows(name, this.#bytes(folder), options, trail)) {
@@ -71,27 +86,69 @@ export class FileLoad {
       await host.eased()
       await host.run((unit) => {
         const now = Math.floor(host.clock.now())
+        if (count === 0) this.#accountForHeld(unit, rows[0])
         if (cut) this.#refuse(unit, cut, CUT)
         for (const row of rows) this.#send(unit, row, now)
         putCheckpoint(unit, name, { stamp, mark, status: 'reading' })
       })
       count += rows.length
     }
-    await host.run((unit) => putCheckpoint(unit, name, { stamp, mark: trail.mark, status: 'read' }))
+    await host.run((unit) => {
+      this.#accountForHeld(unit, undefined)
+      putCheckpoint(unit, name, { stamp, mark: trail.mark, status: 'read' })
+    })
     host.logger.info({ file: name, rows: trail.mark.rows, newRows: count }, 'a file has been read')
   }
 
   /** Fails rather than ends if the file has changed, since its end may then be half a row. */
   async *#bytes(folder: Folder): AsyncIterable<Buffer> {
-    const { name, size, stamp } = this.#entry
-    if ((await folder.stat(name))?.stamp !== stamp) throw new Changed()
+    const { name, size } = this.#entry
+    await this.#requireUnchanged(folder)
     let read = 0
     for await (const chunk of folder.read(name)) {
       read += chunk.length
       yield chunk
     }
-    if ((await folder.stat(name))?.stamp !== stamp) throw new Changed()
+    await this.#requireUnchanged(folder)
     if (read !== size) throw new Error(`${read} bytes came of the ${size} that ${JSON.stringify(name)} has`)
+  }
+
+  /** A stalled upload looks like a finished file. Later files wait too, so that none overtakes the row. */
+  async #holdBack(last: Piece[], folder: Folder): Promise<void> {
+    const host = this.#host
+    const { name, stamp } = this.#entry
+    const left = (): number => Math.ceil(this.#wholeAt - host.clock.now())
+    if (left() <= 0) return
+    folder.close()
+    const held = last.map(({ raw }) => raw).join('\n')
+    await host.run((unit) => {
+      this.#accountForHeld(unit, last[0])
+      const known = checkpointOf(unit, name) ?? { stamp, mark: new Trail().mark, status: 'reading' }
+      putCheckpoint(unit, name, { ...known, held })
+    })
+    host.logger.info(
+      { file: name, line: last[0]!.line, waitMs: left() },
+      "a file's last row has no line end, so it is held back for settleLastRow in case the upload goes on",
+    )
+    do {
+      await host.sleep(Math.min(left(), this.#feed.everyMs))
+      await host.eased()
+      await this.#connected((again) => this.#requireUnchanged(again))
+    } while (left() > 0)
+  }
+
+  /** A row that was held back is lost unless the file's next row is that one, or has grown from it. */
+  #accountForHeld(unit: Unit, next: Piece | undefined): void {
+    const { name } = this.#entry
+    const known = checkpointOf(unit, name)
+    const firstLine = known?.held?.split('\n', 1)[0]
+    if (firstLine !== undefined && !next?.raw.startsWith(firstLine))
+      refuseRest(unit, name, known!, 'replaced')
+  }
+
+  async #requireUnchanged(folder: Folder): Promise<void> {
+    const { name, stamp } = this.#entry
+    if ((await folder.stat(name))?.stamp !== stamp) throw new Changed()
   }
 
   #send(unit: Unit, row: Row, now: number): void {
@@ -130,7 +187,7 @@ export class FileLoad {
   #startAnew(earlier: Checkpoint): Promise<void> {
     const { name } = this.#entry
     return this.#host.run((unit) => {
-      if (earlier.status === 'reading') refuseRest(unit, name, earlier, 'replaced')
+      if (isHalfRead(earlier)) refuseRest(unit, name, earlier, 'replaced')
       putCheckpoint(unit, name, null)
     })
   }
@@ -160,11 +217,17 @@ export class FileLoad {
 export function refuseRest(
   unit: Unit,
   name: string,
-  { mark }: Checkpoint,
+  { mark, held }: Checkpoint,
   fate: 'replaced' | 'removed',
 ): void {
   const reason = `${name} was ${fate} before it had been read to its end. Its first ${mark.rows} rows were read`
-  unit.refuse({ step: READ_STEP, offset: 0, value: null, code: 'FILE_GONE', reason })
+  unit.refuse({
+    step: READ_STEP,
+    offset: 0,
+    value: held === undefined ? null : Buffer.from(held, 'latin1'),
+    code: 'FILE_GONE',
+    reason: held === undefined ? reason : `${reason}. ${HELD}`,
+  })
 }
 
 function spell(option: string, value: string): string {

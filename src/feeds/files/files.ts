@@ -4,7 +4,7 @@ import type { FeedHost, Unit } from '../../engine/ports/feed.ts'
 import { openFolder } from '../places/open-folder.ts'
 import { type Entry, type Folder, isPlainName } from '../places/place.ts'
 import { failureOf, redacted } from '../redact.ts'
-import { checkpointOf, claimedBy, putCheckpoint, putClaimed } from './checkpoint.ts'
+import { checkpointOf, claimedBy, isHalfRead, putCheckpoint, putClaimed } from './checkpoint.ts'
 import { FileLoad, refuseRest } from './file-load.ts'
 import { GLANCE_MS, Settling } from './settling.ts'
 
@@ -127,7 +127,9 @@ export class Files {
     const lane = async (): Promise<void> => {
       for (let entry = queue.shift(); entry !== undefined; entry = queue.shift()) {
         await this.#host.eased()
-        const outcome = await new FileLoad(this.#feed, this.#host, entry).run((use) => this.#connected(use))
+        const wholeAt = this.#settling.quietAt(entry, this.#host.isTrial ? 0 : this.#feed.settleLastRowMs)
+        const load = new FileLoad(this.#feed, this.#host, entry, wholeAt, (use) => this.#connected(use))
+        const outcome = await load.run()
         if (outcome === 'broken') this.#broken.set(entry.name, entry.stamp)
         if (outcome === 'changed') isWhole = false
         else this.#awaited?.delete(entry.name)
@@ -189,8 +191,8 @@ function timeOf(now: number): string {
 function accountForGone(unit: Unit, listed: Set<string>): void {
   for (const name of claimedBy(unit)) {
     const checkpoint = checkpointOf(unit, name)
-    if (listed.has(name) || checkpoint?.status !== 'reading') continue
+    if (listed.has(name) || !checkpoint || !isHalfRead(checkpoint)) continue
     refuseRest(unit, name, checkpoint, 'removed')
-    putCheckpoint(unit, name, { ...checkpoint, status: 'broken' })
+    putCheckpoint(unit, name, { ...checkpoint, status: 'broken', held: undefined })
   }
 }

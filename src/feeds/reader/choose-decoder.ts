@@ -63,6 +63,7 @@ function ofJson(splitter: Splitter): Decoder {
     heading: '',
     push: (chunk) => splitter.push(chunk),
     finish: () => splitter.finish(),
+    mayBeCut: (last) => last.some(({ raw }) => !raw.endsWith('}') || !isJson(raw)),
     convert(pieces, { bytes }) {
       let end = -1
       const rows = pieces.map(({ line, raw, problem }) => {

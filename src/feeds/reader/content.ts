@@ -10,9 +10,13 @@ const BYTE_ORDER_MARK = Buffer.from('\ufeff')
 type Chunks = AsyncIterable<Buffer>
 
 /** A file's text as UTF-8, unpacked and less a byte order mark. There is always a first chunk. */
-export async function* contentOf(file: Chunks, options: ReadOptions): AsyncGenerator<Buffer> {
+export async function* contentOf(
+  file: Chunks,
+  options: ReadOptions,
+  onGzip: () => void,
+): AsyncGenerator<Buffer> {
   let isFirst = true
-  for await (const chunk of gathered(transcoded(unpacked(file), options))) {
+  for await (const chunk of gathered(transcoded(unpacked(file, onGzip), options))) {
     const isMarked = isFirst && chunk.subarray(0, BYTE_ORDER_MARK.length).equals(BYTE_ORDER_MARK)
     isFirst = false
     yield isMarked ? chunk.subarray(BYTE_ORDER_MARK.length) : chunk
@@ -39,12 +43,13 @@ async function* gathered(chunks: Chunks): AsyncGenerator<Buffer> {
   yield Buffer.concat(parts)
 }
 
-async function* unpacked(file: Chunks): AsyncGenerator<Buffer> {
+async function* unpacked(file: Chunks, onGzip: () => void): AsyncGenerator<Buffer> {
   const chunks = gathered(file)
   try {
     const head: Buffer = (await chunks.next()).value
     const all = rejoined(head, chunks)
     if (head[0] !== 0x1f || head[1] !== 0x8b) return yield* all
+    onGzip()
     // An error of either stream comes out of the last one.
     yield* pipeline(
       Readable.from(all, { objectMode: false }),

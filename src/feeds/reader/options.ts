@@ -1,5 +1,6 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
 import type { FileOptions } from '../../dsl/feeds/file-options.ts'
+import type { Piece } from './row.ts'
 
 export interface ReadOptions extends FileOptions {
   /** Gives CSV cells their types. Without it, all are text. */
@@ -8,6 +9,8 @@ export interface ReadOptions extends FileOptions {
   keyField?: string | undefined
   /** The largest JSON record. */
   recordMib: number
+  /** Awaited before a last row that may have been cut, since nothing shows that it has ended. */
+  beforeOpenEnd?(last: Piece[]): Promise<void>
   /** An option as the user writes it, for messages. */
   spell(option: keyof FileOptions, value: string): string
 }

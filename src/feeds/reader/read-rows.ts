@@ -21,12 +21,15 @@ export async function* readRows(
   options: ReadOptions,
   trail?: Trail,
 ): AsyncGenerator<Row[]> {
-  const content = contentOf(file, options)
+  let isGzip = false
+  const content = contentOf(file, options, () => {
+    isGzip = true
+  })
   try {
     const head: Buffer = (await content.next()).value
     const decoder = await chooseDecoder(name, head, options)
-    function* batches(pieces: Piece[]): Generator<Row[]> {
-      const unread = trail?.unread(pieces) ?? pieces
+    const unreadOf = (pieces: Piece[]): Piece[] => trail?.unread(pieces) ?? pieces
+    function* batches(unread: Piece[]): Generator<Row[]> {
       for (let at = 0; at < unread.length; at += BATCH_ROWS) {
         const batch = unread.slice(at, at + BATCH_ROWS)
         const source = sourceOf(batch)
@@ -41,12 +44,15 @@ export async function* readRows(
       let pieces: Piece[] = []
       for (let at = 0; at < chunk.length; at += SLICE) {
         pieces = pieces.concat(decoder.push(chunk.subarray(at, at + SLICE)))
-        if (pieces.length >= ENOUGH_ROWS) yield* batches(pieces.splice(0))
+        if (pieces.length >= ENOUGH_ROWS) yield* batches(unreadOf(pieces.splice(0)))
       }
-      yield* batches(pieces)
+      yield* batches(unreadOf(pieces))
     }
-    yield* batches(decoder.finish())
+    const last = unreadOf(decoder.finish())
     trail?.end()
+    // Gzip data that is cut has failed by now.
+    if (!isGzip && decoder.mayBeCut(last)) await options.beforeOpenEnd?.(last)
+    yield* batches(last)
   } finally {
     await content.return(undefined)
   }

@@ -34,6 +34,8 @@ export interface Decoder {
   readonly heading: string
   push(chunk: Buffer): Piece[]
   finish(): Piece[]
+  /** Whether what `finish` gave might be only the start of a row. */
+  mayBeCut(last: Piece[]): boolean
   /** `source` is their `sourceOf`. */
   convert(pieces: Piece[], source: Span): Rows
 }

@@ -84,6 +84,11 @@ export class CsvDecoder implements Decoder {
     return this.#below(this.#splitter.push('', true))
   }
 
+  /** Even a closing quote may be the first of two. */
+  mayBeCut(last: Piece[]): boolean {
+    return last.length > 0
+  }
+
   convert(pieces: Piece[], source: Span): Rows {
     const json = new JsonWriter(2 * source.length)
     const rows: Row[] = []
