@@ -14,12 +14,16 @@ const tree = z.object({
     return z.union([tree, z.string(), z.number()]).optional()
   },
 })
+const hasOne = (value) => Object.keys(value).length === 1
 const hasTwo = (value) => Object.keys(value).length === 2
 
 const scalar = fc.constantFrom(1, 2, 'x', 'é\n', null)
 const fields = { a: fc.constantFrom(1, 2, 3, 'x'), b: fc.constantFrom('x', 'y', 1) }
 const inner = fc.record({ a: scalar, d: scalar })
-const object = fc.record({ ...fields, c: fc.oneof(scalar, inner), d: scalar }, { requiredKeys: ['a'] })
+const object = fc.record(
+  { ...fields, c: fc.oneof(scalar, inner, fc.array(inner, { maxLength: 2 })), d: scalar },
+  { requiredKeys: ['a'] },
+)
 const payloads = (await fc.sample(object, { seed: 1, numRuns: 400 })).map((value) => JSON.stringify(value))
 
 function outcome(run) {
@@ -51,6 +55,19 @@ test.each(
     recursive: tree,
     intersection: plain.and(z.object({ d: z.number() })),
     union: z.union([z.object({ d: z.string() }), plain]),
+    'plain within': z.object({ c: z.object({ a: z.unknown() }).refine(hasOne).nullable().default({ a: 0 }) }),
+    'caught within': z.object({ c: plain.catch(({ value }) => ({ a: Object.keys(value ?? {}).length })) }),
+    items: z.object({ c: z.array(z.object({ d: z.unknown() }).transform(Object.keys)).readonly() }),
+    'union within': z.union([
+      z.object({ c: z.object({ a: z.string() }) }),
+      z.object({ c: z.array(z.object({ d: z.unknown() })) }),
+      z.object({ c: z.object({ d: z.number() }) }),
+    ]),
+    'union with a loose one': z.union([z.object({ c: plain }), z.object({ c: z.looseObject({}) })]),
+    discriminated: z.discriminatedUnion('a', [
+      z.object({ a: z.literal(1), b: z.unknown() }),
+      z.object({ a: z.literal(2), d: z.unknown() }),
+    ]),
     mini: mini.object({ a: mini.number() }),
     'mini strict': mini.strictObject({ a: mini.number(), b: mini.string() }),
     'mini loose': mini.looseObject({ a: mini.number() }),
@@ -62,7 +79,7 @@ test.each(
   expect(payloads.map((text) => outcome(() => decode(format, text)))).toStrictEqual(expected)
 })
 
-test.each(['"\\x"', '"\t"', '"\xff"', '"open', '01', 'tru', '{"a":}'])(
+test.each(['"\\x"', '"\t"', '"\xff"', '"open', '01', 'tru', '{"a":}', '[1,]', '[1}', '{"\xff":1}', '{1:1}'])(
   'a field that nothing reads may not be %j',
   (bad) => {
     const format = json(plain)

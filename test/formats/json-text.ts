@@ -75,3 +75,12 @@ export const jsonText = fc.letrec((tie) => ({
     .tuple(space, fc.array(tie('field'), { maxLength: 4 }))
     .map(([gap, fields]) => `{${gap}${fields.join(',')}}`),
 })).object
+
+/** A small change to some bytes, often to their punctuation. */
+export const mutation = fc.record({
+  at: fc.nat(10_000),
+  remove: fc.nat(2),
+  insert: fc.array(fc.oneof(fc.constantFrom(...Buffer.from('"\\,:{}[]-+.0e \0')), fc.nat(255)), {
+    maxLength: 2,
+  }),
+})

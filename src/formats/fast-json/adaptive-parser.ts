@@ -1,9 +1,11 @@
+import type { Wanted } from '../fields-read.ts'
 import { parseJson } from '../parse-json.ts'
 import { compileReader } from './compile-reader.ts'
+import { pickReader } from './pick-reader.ts'
 import { MAX_PAYLOAD, type Reader, scan } from './scanner.ts'
 import { ShapeLearner } from './shape.ts'
 
-/** A round ends by learning from this many payloads that took the general path, and compiling. */
+/** A round ends by learning from this many payloads that the compiled reader did not take, and compiling. */
 const SAMPLES = 32
 /** Each round waits for this many times more such payloads than the one before. */
 const GROWTH = 3
@@ -13,11 +15,14 @@ const PATIENCE = 16
 const REST = 2048
 
 /**
- * Gives what `parseJson` gives, faster for the shapes that it has seen. The compiled reader only accepts
- * or declines, so every error comes from `parseJson`.
+ * Gives what `parseJson` gives, faster for the shapes that it has seen. Its readers only accept
+ * or decline, so every error comes from `parseJson`.
  */
 export class AdaptiveParser {
-  readonly #wanted: () => ReadonlySet<string> | undefined
+  readonly #findWanted: () => Wanted | undefined
+  #wanted: Wanted | undefined
+  /** For the shapes that the compiled reader does not know, where only some fields are wanted. */
+  #picker: Reader | undefined
   #learner = new ShapeLearner()
   #reader: Reader | undefined
   #compiledSize = 0
@@ -26,9 +31,9 @@ export class AdaptiveParser {
   #patience = PATIENCE
   #resting = 0
 
-  /** Fields of the outermost object that are not `wanted` may be left out. */
-  constructor(wanted: () => ReadonlySet<string> | undefined = () => undefined) {
-    this.#wanted = wanted
+  /** Fields that are not `wanted` may be left out. */
+  constructor(wanted: () => Wanted | undefined = () => undefined) {
+    this.#findWanted = wanted
   }
 
   parse(bytes: Buffer, start: number, end: number): unknown {
@@ -42,9 +47,10 @@ export class AdaptiveParser {
       }
       if (--this.#patience === 0) this.#rest(REST)
     }
-    const value = parseJson(bytes, start, end)
-    if (this.#round < MAX_ROUNDS && end - start <= MAX_PAYLOAD) this.#observe(value)
-    return value
+    const isCounted = this.#round < MAX_ROUNDS && end - start <= MAX_PAYLOAD
+    if (isCounted && this.#untilRoundEnds <= SAMPLES) return this.#learn(parseJson(bytes, start, end))
+    if (isCounted) this.#untilRoundEnds--
+    return (this.#picker && scan(this.#picker, bytes, start, end)) ?? parseJson(bytes, start, end)
   }
 
   #rest(payloads: number): void {
@@ -52,10 +58,17 @@ export class AdaptiveParser {
     this.#patience = PATIENCE
   }
 
-  #observe(value: unknown): void {
-    if (--this.#untilRoundEnds >= SAMPLES) return
-    this.#learner.learn(value)
-    if (this.#untilRoundEnds > 0) return
+  #learn(value: unknown): unknown {
+    if (this.#round === 0 && this.#untilRoundEnds === SAMPLES) {
+      this.#wanted = this.#findWanted()
+      this.#picker = this.#wanted && pickReader(this.#wanted)
+    }
+    this.#learner.learn(value, this.#wanted)
+    if (--this.#untilRoundEnds === 0) this.#endRound()
+    return value
+  }
+
+  #endRound(): void {
     this.#untilRoundEnds = SAMPLES * GROWTH ** ++this.#round
     if (this.#learner.size !== this.#compiledSize) this.#compile()
     if (this.#learner.full) {
@@ -67,7 +80,7 @@ export class AdaptiveParser {
 
   #compile(): void {
     try {
-      this.#reader = compileReader(this.#learner.shape, this.#wanted())
+      this.#reader = compileReader(this.#learner.shape, this.#wanted)
     } catch (error) {
       // Node was started with --disallow-code-generation-from-strings.
       if (!(error instanceof EvalError)) throw error

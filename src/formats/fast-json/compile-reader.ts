@@ -1,3 +1,4 @@
+import type { Wanted } from '../fields-read.ts'
 import { type Reader, scanner } from './scanner.ts'
 import { quoteName, type Shape } from './shape.ts'
 
@@ -6,24 +7,20 @@ const SKIP_SPACE = 'if (bytes[at] <= 32) at = skipSpace(at)'
 /**
  * Compiles a reader for `root`, with one function for each place that holds objects or arrays.
  * The source is made of the templates below and of integers. Field names reach it only as data.
- * With `wanted`, other fields of the outermost object are checked and left out.
+ * With `wanted`, other fields are checked and left out.
  */
-export function compileReader(root: Shape, wanted?: ReadonlySet<string>): Reader {
+export function compileReader(root: Shape, rootWanted?: Wanted): Reader {
   const names: string[] = []
   const functions: string[] = []
   const readers = new Map<Shape, string>()
 
-  function keeps(shape: Shape, name: string): boolean {
-    return shape !== root || (wanted?.has(name) ?? true)
-  }
-
-  function readerOf(shape: Shape | undefined, isKept = true): string {
-    if (!shape || (!shape.items && shape.layouts.length === 0)) return isKept ? 'readScalar' : 'skipScalar'
+  function readerOf(shape: Shape | undefined, wanted: Wanted | undefined): string {
+    if (!shape || (!shape.items && shape.layouts.length === 0)) return 'readScalar'
     if (readers.has(shape)) return readers.get(shape)!
     const reader = `read${readers.size}`
     readers.set(shape, reader)
-    const array = shape.items ? `if (${is('[')}) return readArray(at, ${readerOf(shape.items)})` : ''
-    const fields = readFields(shape, shape.layouts, 0)
+    const array = shape.items ? `if (${is('[')}) return readArray(at, ${readerOf(shape.items, wanted)})` : ''
+    const fields = readFields(shape, wanted, shape.layouts, 0)
     functions.push(`function ${reader}(at) {
       ${array}
       if (!(${is('{')})) return readScalar(at)
@@ -34,7 +31,7 @@ export function compileReader(root: Shape, wanted?: ReadonlySet<string>): Reader
   }
 
   /** Reads on after `count` fields, which all of `layouts` share. So no byte is read twice. */
-  function readFields(shape: Shape, layouts: string[][], count: number): string {
+  function readFields(shape: Shape, wanted: Wanted | undefined, layouts: string[][], count: number): string {
     const ending = layouts.find((layout) => layout.length === count)
     const longer = layouts.filter((layout) => layout !== ending)
     const branches = Array.from(
@@ -43,34 +40,38 @@ export function compileReader(root: Shape, wanted?: ReadonlySet<string>): Reader
         at += ${quoteName(name).length}
         ${SKIP_SPACE}
         ${expect(':')}
-        const value${count} = ${readerOf(shape.fields.get(name), keeps(shape, name))}(at)
+        const value${count} = ${keeps(wanted, name) ? readerOf(shape.fields.get(name), wanted?.get(name)) : 'skipValue'}(at)
         if (value${count} === undefined) return
         at = cursor.at
-        ${readFields(shape, sharing, count + 1)}
+        ${readFields(shape, wanted, sharing, count + 1)}
       }`,
     )
     return `${SKIP_SPACE}
-      ${ending ? `if (${is('}')}) { cursor.at = at + 1; return ${objectOf(shape, ending)} }` : ''}
+      ${ending ? `if (${is('}')}) { cursor.at = at + 1; return ${objectOf(wanted, ending)} }` : ''}
       ${count > 0 && branches.length > 0 ? expect(',') : ''}
       ${branches.join('\n')}
       return`
   }
 
   /** A computed name makes an own property even of `__proto__`, as JSON.parse does. */
-  function objectOf(shape: Shape, layout: string[]): string {
+  function objectOf(wanted: Wanted | undefined, layout: string[]): string {
     const fields = layout.map(
-      (name, place) => keeps(shape, name) && `[name${names.push(name) - 1}]: value${place}`,
+      (name, place) => keeps(wanted, name) && `[name${names.push(name) - 1}]: value${place}`,
     )
     return `{ ${fields.filter(Boolean).join(', ')} }`
   }
 
-  const reader = readerOf(root)
+  const reader = readerOf(root, rootWanted)
   const source = `'use strict'
     const { ${Object.keys(scanner).join(', ')} } = scanner
     const [${names.map((_, index) => `name${index}`).join(', ')}] = names
     ${functions.join('\n')}
     return ${reader}`
   return new Function('scanner', 'names', source)(scanner, names)
+}
+
+function keeps(wanted: Wanted | undefined, name: string): boolean {
+  return wanted?.has(name) ?? true
 }
 
 function is(character: string): string {

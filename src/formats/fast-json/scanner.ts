@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer'
 import { copySpan, Span } from '../../state/span.ts'
 import { exactNumber, SURE_DIGITS } from '../exact-number.ts'
 import { knownAscii } from '../short-ascii.ts'
@@ -14,6 +15,8 @@ export const MAX_PAYLOAD = 64 * 1024
 const bytes = Buffer.alloc(MAX_PAYLOAD + 4)
 const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
 const cursor = { at: 0 }
+/** The length of the payload, until it has been found to be UTF-8. */
+let unchecked = 0
 
 const SPACE = 0x20
 const QUOTE = 0x22
@@ -23,20 +26,31 @@ const MINUS = 0x2d
 const POINT = 0x2e
 const ZERO = 0x30
 const NINE = 0x39
+const COLON = 0x3a
+export const OPEN_BRACKET = 0x5b
 const BACKSLASH = 0x5c
-const CLOSE_BRACKET = 0x5d
 const LETTER_E = 0x65
+export const OPEN_BRACE = 0x7b
+/** A closing bracket or brace is this far from its opening one. */
+const TO_CLOSING = 2
 const LOWER_CASE = 0x20
 const TRUE = Buffer.from('true').readInt32LE()
 const NULL = Buffer.from('null').readInt32LE()
 const FALS = Buffer.from('fals').readInt32LE()
 const TOP_BITS = 0x80808080 | 0
 
+/** With the levels that readers themselves go down, this stays within the limit on nesting. */
+const MAX_SKIPPED_DEPTH = 64
+
+/** What `firstMember` and `nextMember` give in place of a position. */
+export const CLOSED = 0
+const MALFORMED = -1
+
 const scratch = { bytes, view }
 const payload = new Span()
 
 /** What compiled readers are built from. */
-export const scanner = { bytes, view, cursor, skipSpace, readScalar, skipScalar, readArray }
+export const scanner = { bytes, view, cursor, skipSpace, readScalar, skipValue, readArray }
 
 /** Reads `source[start, end)` with `read`. Gives `undefined` unless it is one value and nothing else. */
 export function scan(read: Reader, source: Buffer, start: number, end: number): unknown {
@@ -44,6 +58,7 @@ export function scan(read: Reader, source: Buffer, start: number, end: number): 
   if (length > MAX_PAYLOAD) return undefined
   copySpan(payload.set(source, start, end), scratch, 0)
   bytes[length] = 0
+  unchecked = length
   try {
     const value = read(skipSpace(0))
     return skipSpace(cursor.at) === length ? value : undefined
@@ -61,21 +76,41 @@ function skipSpace(start: number): number {
   return at
 }
 
+export function isContainer(at: number): boolean {
+  return bytes[at] === OPEN_BRACE || bytes[at] === OPEN_BRACKET
+}
+
+/** Where the first member of the object or array at `start` is. If it has none, the cursor moves past it. */
+export function firstMember(start: number): number {
+  const at = skipSpace(start + 1)
+  cursor.at = at + 1
+  return bytes[at] === bytes[start]! + TO_CLOSING ? CLOSED : at
+}
+
+/** The same for the member after the one that the cursor has passed. */
+export function nextMember(start: number): number {
+  const at = skipSpace(cursor.at)
+  if (bytes[at] === COMMA) return skipSpace(at + 1)
+  cursor.at = at + 1
+  return bytes[at] === bytes[start]! + TO_CLOSING ? CLOSED : MALFORMED
+}
+
+/** Moves the cursor past a field's name, and gives the position of its value. It declines a name with escapes. */
+export function valueAfterName(at: number): number | undefined {
+  if (bytes[at] !== QUOTE || !skipUnescaped(at + 1)) return undefined
+  const colon = skipSpace(cursor.at)
+  return bytes[colon] === COLON ? skipSpace(colon + 1) : undefined
+}
+
 function readArray(start: number, readItem: Reader): unknown[] | undefined {
   const items: unknown[] = []
-  let at = skipSpace(start + 1)
-  while (bytes[at] !== CLOSE_BRACKET) {
-    if (items.length > 0) {
-      if (bytes[at] !== COMMA) return undefined
-      at = skipSpace(at + 1)
-    }
+  let at = firstMember(start)
+  for (; at > 0; at = nextMember(start)) {
     const item = readItem(at)
     if (item === undefined) return undefined
     items.push(item)
-    at = skipSpace(cursor.at)
   }
-  cursor.at = at + 1
-  return items
+  return at === CLOSED ? items : undefined
 }
 
 function readScalar(at: number): unknown {
@@ -90,12 +125,32 @@ function readScalar(at: number): unknown {
 }
 
 /** Checks a value that nothing will read. Most of the cost of a record is in making its strings. */
-function skipScalar(at: number): unknown {
-  if (bytes[at] !== QUOTE) return readScalar(at)
-  const end = findSpecial(at + 1, TOP_BITS)
-  if (bytes[end] !== QUOTE) return readOtherString(at + 1, end)
+function skipValue(at: number, depth = 0): unknown {
+  if (bytes[at] === QUOTE) return skipUnescaped(at + 1) || readOtherString(at + 1, at + 1)
+  return isContainer(at) ? skipContainer(at, depth) : readScalar(at)
+}
+
+function skipContainer(start: number, depth: number): true | undefined {
+  if (depth === MAX_SKIPPED_DEPTH) return undefined
+  let at = firstMember(start)
+  for (; at > 0; at = nextMember(start)) {
+    const valueAt = bytes[start] === OPEN_BRACE ? valueAfterName(at) : at
+    if (valueAt === undefined || skipValue(valueAt, depth + 1) === undefined) return undefined
+  }
+  return at === CLOSED || undefined
+}
+
+/** Whether the rest of a string is sound and has no escapes. If so, the cursor moves past it. */
+function skipUnescaped(start: number): boolean {
+  let end = findSpecial(start, TOP_BITS)
+  if (bytes[end]! >= 0x80 && isPayloadUtf8()) end = findSpecial(end, 0)
   cursor.at = end + 1
-  return null
+  return bytes[end] === QUOTE
+}
+
+function isPayloadUtf8(): boolean {
+  if (unchecked > 0 && isUtf8(new Uint8Array(view.buffer, view.byteOffset, unchecked))) unchecked = 0
+  return unchecked === 0
 }
 
 function readString(start: number): string | undefined {

@@ -1,4 +1,5 @@
 import { isDecimal } from '../decimal.ts'
+import type { Wanted } from '../fields-read.ts'
 
 /** What has been seen at one place in the payloads. A scalar is expected anywhere, so none is recorded. */
 export interface Shape {
@@ -23,17 +24,17 @@ export class ShapeLearner {
   /** Grows whenever the shape does. */
   size = 0
 
-  /** Adds a parsed JSON value. */
-  learn(value: unknown): void {
-    if (isContainer(value)) this.#add(this.shape, value, 0)
+  /** Adds a parsed JSON value, less what is inside the fields that are not `wanted`. */
+  learn(value: unknown, wanted?: Wanted): void {
+    if (isContainer(value)) this.#add(this.shape, value, wanted, 0)
   }
 
-  #add(shape: Shape, value: object, depth: number): void {
+  #add(shape: Shape, value: object, wanted: Wanted | undefined, depth: number): void {
     if (depth === MAX_DEPTH) return
     if (Array.isArray(value)) {
       if (!shape.items && !this.#take(ROOM_PER_ENTRY)) return
       shape.items ??= emptyShape()
-      for (const item of value) if (isContainer(item)) this.#add(shape.items, item, depth + 1)
+      for (const item of value) if (isContainer(item)) this.#add(shape.items, item, wanted, depth + 1)
       return
     }
     const names = Object.keys(value)
@@ -43,9 +44,9 @@ export class ShapeLearner {
       shape.layouts.push(names)
     }
     for (const [name, member] of Object.entries(value)) {
-      if (!isContainer(member)) continue
+      if (!isContainer(member) || wanted?.has(name) === false) continue
       if (!shape.fields.has(name)) shape.fields.set(name, emptyShape())
-      this.#add(shape.fields.get(name)!, member, depth + 1)
+      this.#add(shape.fields.get(name)!, member, wanted?.get(name), depth + 1)
     }
   }
 

@@ -56,6 +56,16 @@ test('occasional strangers do not stop the fast path', () => {
   expect(feed(5000, (i) => (i % 10 === 0 ? { [`field${i}`]: i } : { id: i })).general).toBe(500)
 })
 
+test('shapes that never settle stay off the general path where only some fields are wanted', () => {
+  parser = new AdaptiveParser(() => new Map([['id', undefined]]))
+  vi.clearAllMocks()
+  for (let id = 0; id < 5000; id++) {
+    const bytes = Buffer.from(JSON.stringify({ [`field${id}`]: [{ id: 'é' }], id }))
+    if (parser.parse(bytes, 0, bytes.length).id !== id) expect.fail(`Misread ${bytes}`)
+  }
+  expect(parseJson.mock.calls.length).toBeLessThan(200)
+})
+
 test('it works where generating code is forbidden', () => {
   const body = `const { decode } = json()
     let sum = 0

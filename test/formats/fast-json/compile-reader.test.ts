@@ -7,7 +7,7 @@ import { MAX_PAYLOAD, scan } from '../../../src/formats/fast-json/scanner.ts'
 import { ShapeLearner } from '../../../src/formats/fast-json/shape.ts'
 import { parseJson } from '../../../src/formats/parse-json.ts'
 import { decode } from '../decode.ts'
-import { jsonText, numberText } from '../json-text.ts'
+import { jsonText, mutation, numberText } from '../json-text.ts'
 
 const general = (payload) => decode({ decode: parseJson }, payload)
 const inOrder = (value) =>
@@ -28,14 +28,6 @@ function readerFor(...samples) {
     return true
   }
 }
-
-const mutation = fc.record({
-  at: fc.nat(10_000),
-  remove: fc.nat(2),
-  insert: fc.array(fc.oneof(fc.constantFrom(...Buffer.from('"\\,:{}[]-+.0e \0')), fc.nat(255)), {
-    maxLength: 2,
-  }),
-})
 
 test('what it accepts equals the general path, also after mutation', async () => {
   const counts = { samples: 0, accepted: 0, mutantsAccepted: 0, mutantsDeclined: 0 }
