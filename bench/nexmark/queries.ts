@@ -13,8 +13,8 @@ export interface Query extends Pick<Job, 'title' | 'streamsConfig' | 'streamsSto
   gauge?: string
 }
 
-const SHORT = 4_000_000
-const LONG = 14_000_000
+const SHORT = 6_000_000
+const LONG = 16_000_000
 
 export const QUERIES: Query[] = [
   {
@@ -43,7 +43,7 @@ export const QUERIES: Query[] = [
     title: 'Mean price by category',
     columns: 'category bigint primary key, auctions bigint, average bigint',
     model: models.categoryPrices,
-    events: LONG,
+    events: SHORT,
     gauge: 'auctions',
   },
   {
