@@ -1,4 +1,4 @@
-import { hash } from 'node:crypto'
+import { digestOf } from '../digest.ts'
 import type { Recount } from '../order-writer.ts'
 import type { Row } from './models.ts'
 
@@ -12,17 +12,18 @@ export interface Expectation {
   samples: Row[]
 }
 
-/** Digests rows as `tableDigest` does. Their text must be such that Postgres prints it without quotes. */
+/** Goes through the rows once, as there may be millions. */
 export function expectationOf(all: Iterable<Row>): Expectation {
   let samples: Row[] = []
-  let [rows, stride, digest] = [0, 1, 0n]
-  for (const row of all) {
-    digest += BigInt(`0x${hash('md5', `(${Object.values(row).join()})`).slice(0, 15)}`)
-    if (rows++ % stride === 0) samples.push(row)
+  let stride = 1
+  const cells = Iterator.from(all).map((row, index) => {
+    if (index % stride === 0) samples.push(row)
     if (samples.length > MOST_SAMPLES) {
-      samples = samples.filter((_, index) => index % 2 === 0)
+      samples = samples.filter((_, place) => place % 2 === 0)
       stride *= 2
     }
-  }
-  return { recount: { rows, digest: String(digest) }, samples }
+    return Object.values(row)
+  })
+  const recount = digestOf(cells)
+  return { recount, samples }
 }

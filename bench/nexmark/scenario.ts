@@ -1,4 +1,5 @@
 import { withInput } from '../backlog.ts'
+import { chosenCases } from '../chosen-cases.ts'
 import type { Drained } from '../drain.ts'
 import type { Job } from '../job.ts'
 import type { Options } from '../options.ts'
@@ -22,9 +23,8 @@ interface Outcome {
 
 /** Runs Nexmark's queries on each side, one worker against one stream thread, and checks them against their models. */
 export async function nexmark(options: Options): Promise<void> {
-  const chosen = QUERIES.filter(({ name }) => options.cases?.includes(name) ?? true)
-  if (chosen.length === 0)
-    throw new Error(`The cases of nexmark are ${QUERIES.map(({ name }) => name).join(', ')}.`)
+  const byName = Object.fromEntries(QUERIES.map((query) => [query.name, query]))
+  const chosen = chosenCases(options, byName).map(([, query]) => query)
   const outcomes: Outcome[] = []
   for (const [count, queries] of Map.groupBy(chosen, (query) => options.records ?? query.events)) {
     const write = ({ kafka }: Servers): Promise<number[]> => writeEvents(kafka.brokers, count)

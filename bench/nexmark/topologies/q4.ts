@@ -13,6 +13,8 @@ export default nexmark((events) => {
     )
     .groupByKey()
     .reduce('winning-bids', (best, bid) => (bid.price > best.price ? bid : best))
+    // As the peer's cache does, this merges an auction's updates before the repartition.
+    .suppress('settled', '1s')
     .groupBy('by-category', (bid) => bid.category)
     .aggregate(
       'prices',
