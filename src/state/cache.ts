@@ -1,10 +1,10 @@
-import { ByteWriter } from './byte-writer.ts'
 import type { Disk } from './disk.ts'
 import { EntryTable } from './entry-table.ts'
 import { FreshPrefixes } from './fresh-prefixes.ts'
-import { keyBytes } from './key.ts'
+import { keyBytes, textOfBytes } from './key.ts'
 import { KeyIndex } from './key-index.ts'
 import { Span } from './span.ts'
+import { UndoLog } from './undo-log.ts'
 
 const NO_VALUE = new Span()
 
@@ -17,14 +17,6 @@ export interface KeyNotes {
   placeOf(key: unknown): number
   noteAt(place: number): number
   setNote(place: number, note: number): void
-}
-
-/** A write of the running unit. The value that it replaced ends at `savedEnd` of the saved bytes. */
-interface Write {
-  store: number
-  key: string
-  prefix: string
-  savedEnd: number
 }
 
 /**
@@ -45,8 +37,7 @@ export class Cache implements KeyNotes {
   #lastAt = 0
   #alias: object | undefined
   #aliasAt = 0
-  readonly #writes: Write[] = []
-  readonly #saved = new ByteWriter(256)
+  readonly #undoLog = new UndoLog()
   #lookups = 0
   #misses = 0
 
@@ -101,8 +92,7 @@ export class Cache implements KeyNotes {
 
   put(store: number, key: string, value: Span, prefix = ''): void {
     const before = this.get(store, key, prefix)
-    this.#saved.append(before)
-    this.#writes.push({ store, key, prefix, savedEnd: this.#saved.length })
+    this.#undoLog.push(this.#lastAt, before)
     this.#replaceLast(before, value)
   }
 
@@ -128,22 +118,21 @@ export class Cache implements KeyNotes {
 
   /** How often the running unit has written. */
   get writes(): number {
-    return this.#writes.length
+    return this.#undoLog.count
   }
 
   /** Keeps the running unit's writes. */
   keep(): void {
-    while (this.#writes.length > 0) this.#writes.pop()
-    this.#saved.length = 0
+    this.#undoLog.clear()
   }
 
   /** Takes the running unit's writes back. */
   undo(): void {
-    for (let write = this.#writes.pop(); write !== undefined; write = this.#writes.pop()) {
-      const before = new Span().within(this.#saved, this.#writes.at(-1)?.savedEnd ?? 0, write.savedEnd)
-      this.#replaceLast(this.get(write.store, write.key, write.prefix), before)
+    while (this.#undoLog.count > 0) {
+      const { at, before } = this.#undoLog.pop()
+      const key = this.#young.keyAt(at)
+      this.#replaceLast(this.get(key.view.getUint16(key.start), textOfBytes(key)), before)
     }
-    this.#saved.length = 0
   }
 
   /** Does most of the work of `drain` ahead of it. Returns false if that has been done. */

@@ -16,14 +16,16 @@ export class NumberLayout {
   readonly #encoded: Span
   readonly #namesAt: number
 
-  constructor(firstByte: number, names: string[]) {
+  /** What it encodes has `room` bytes before it, which the caller may write. */
+  constructor(firstByte: number, names: string[], room: number) {
     const packed = pack(names)
     this.#names = names
     this.#template = Object.fromEntries(names.map((name) => [name, 0]))
     this.#namesAt = HEADER_BYTES + 8 * names.length
-    this.#encoded = new Span(Buffer.alloc(this.#namesAt + packed.length))
-    this.#encoded.bytes.set([firstByte, names.length])
-    this.#encoded.bytes.set(packed, this.#namesAt)
+    this.#encoded = new Span(Buffer.alloc(room + this.#namesAt + packed.length))
+    this.#encoded.start = room
+    this.#encoded.bytes.set([firstByte, names.length], room)
+    this.#encoded.bytes.set(packed, room + this.#namesAt)
   }
 
   /** The names of a storable value that has such a layout. */
@@ -35,22 +37,23 @@ export class NumberLayout {
   }
 
   /** The layout that wrote these bytes. */
-  static of({ bytes, view, start, end }: Span): NumberLayout {
+  static of({ bytes, view, start, end }: Span, room: number): NumberLayout {
     const names = unpack(bytes.subarray(start + HEADER_BYTES + 8 * view.getUint8(start + 1), end))
-    return new NumberLayout(view.getUint8(start), names)
+    return new NumberLayout(view.getUint8(start), names, room)
   }
 
   /** Gives nothing for a value of another layout. The result is valid until the next call. */
   encode(value: unknown): Span | undefined {
-    if (!isPlainObject(value)) return undefined
+    // Reading a property tells the compiler the object's shape, and so spares the second test a call.
+    if ((value as object | undefined)?.constructor !== Object || !isPlainObject(value)) return undefined
     const names = this.#names
-    const { view } = this.#encoded
+    const { view, start } = this.#encoded
     let count = 0
     for (const name in value) {
       const field = value[name]
       if (name !== names[count] || typeof field !== 'number') return undefined
       // Adding zero turns -0 into 0, as MessagePack does.
-      view.setFloat64(HEADER_BYTES + 8 * count++, field + 0, true)
+      view.setFloat64(start + HEADER_BYTES + 8 * count++, field + 0, true)
     }
     return count === names.length ? this.#encoded : undefined
   }
@@ -59,8 +62,10 @@ export class NumberLayout {
   decode({ view, start, end }: Span): object | undefined {
     const own = this.#encoded
     const namesAt = this.#namesAt
-    if (end - start !== own.end || view.getUint16(start) !== own.view.getUint16(0)) return undefined
-    if (!equalBytes(view, start + namesAt, own.view, namesAt, own.end - namesAt)) return undefined
+    if (end - start !== own.length || view.getUint16(start) !== own.view.getUint16(own.start))
+      return undefined
+    if (!equalBytes(view, start + namesAt, own.view, own.start + namesAt, own.length - namesAt))
+      return undefined
     const names = this.#names
     const value = { ...this.#template }
     for (let i = 0; i < names.length; i++)

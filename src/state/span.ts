@@ -35,8 +35,11 @@ export class Span {
 
   /** The same for bytes that already have a view. */
   within(owner: { bytes: Buffer; view: DataView }, start: number, end: number): this {
-    this.bytes = owner.bytes
-    this.view = owner.view
+    // Storing a reference passes the collector's barrier, which costs more than this test.
+    if (owner.view !== this.view) {
+      this.bytes = owner.bytes
+      this.view = owner.view
+    }
     this.start = start
     this.end = end
     return this

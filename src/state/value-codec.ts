@@ -18,6 +18,7 @@ const NUMBERS = 2
 /** A time (float64 LE), and then a value in another encoding, with its own first byte. */
 const STAMPED = 3
 const ENCODINGS = 4
+/** Every encoding leaves this much room before its bytes, so that a time is added with no copy. */
 const STAMP_BYTES = 9
 /** The highest that the first byte has room for. */
 export const MAX_VERSION = 63
@@ -51,13 +52,13 @@ const options = { moreTypes: true, useToJSON: false, useBigIntExtension: true, c
 // Maps are more than twice as fast as records that share no structure.
 const asMaps = new Packr({ ...options, useRecords: false, mapsAsObjects: true })
 const asRecords = new Packr(options)
-const INTO_SCRATCH = REUSE_BUFFER_MODE | RESET_BUFFER_MODE | RESERVE_START_SPACE | 1
+const INTO_SCRATCH = REUSE_BUFFER_MODE | RESET_BUFFER_MODE | RESERVE_START_SPACE | (STAMP_BYTES + 1)
 
 const NOTHING = new Span()
 const encoded = new Span()
 /** msgpackr caches property names only near the start of its input, which makes it twice as fast there. */
 const input = new ByteWriter(256)
-const scalar = new Span(Buffer.alloc(10))
+const scalar = new Span(Buffer.alloc(STAMP_BYTES + 10))
 const stamped = new ByteWriter(256)
 const unstamped = new Span()
 
@@ -120,11 +121,10 @@ export class ValueCodec {
   encodeWithTime(value: unknown, time: number): Span {
     if (value === null) return NOTHING
     const bytes = this.encode(value)
-    stamped.view.setUint8(0, this.#firstByte(STAMPED))
-    stamped.view.setFloat64(1, time, true)
-    stamped.length = STAMP_BYTES
-    stamped.append(bytes)
-    return encoded.within(stamped, 0, stamped.length)
+    const start = bytes.start - STAMP_BYTES
+    bytes.view.setUint8(start, this.#firstByte(STAMPED))
+    bytes.view.setFloat64(start + 1, time, true)
+    return encoded.within(bytes, start, bytes.end)
   }
 
   /** The result shares nothing with the bytes. */
@@ -155,15 +155,17 @@ export class ValueCodec {
 
   #encodeNumber(value: number): Span {
     const { view } = scalar
-    view.setUint8(0, this.#firstByte(MAPS))
+    const start = STAMP_BYTES
+    view.setUint8(start, this.#firstByte(MAPS))
+    scalar.start = start
     if ((value | 0) === value) {
-      view.setUint8(1, INT32)
-      view.setInt32(2, value)
-      scalar.end = 6
+      view.setUint8(start + 1, INT32)
+      view.setInt32(start + 2, value)
+      scalar.end = start + 6
     } else {
-      view.setUint8(1, FLOAT64)
-      view.setFloat64(2, value)
-      scalar.end = 10
+      view.setUint8(start + 1, FLOAT64)
+      view.setFloat64(start + 2, value)
+      scalar.end = start + 10
     }
     return scalar
   }
@@ -171,14 +173,14 @@ export class ValueCodec {
   #encodeOther(value: unknown): Span {
     const isPlain = checkValue(value)
     const names = this.#wantsLayout() && NumberLayout.namesOf(value)
-    if (names) this.#adopt(new NumberLayout(this.#firstByte(NUMBERS), names))
+    if (names) this.#adopt(new NumberLayout(this.#firstByte(NUMBERS), names, STAMP_BYTES))
     const firstByte = this.#firstByte(isPlain ? MAPS : RECORDS)
     const bytes = (isPlain ? asMaps : asRecords).pack(value, INTO_SCRATCH) as Buffer & {
       start: number
       end: number
     }
-    encoded.set(bytes, bytes.start, bytes.end)
-    encoded.view.setUint8(bytes.start, firstByte)
+    encoded.set(bytes, bytes.start + STAMP_BYTES, bytes.end)
+    encoded.view.setUint8(encoded.start, firstByte)
     return encoded
   }
 
@@ -188,7 +190,7 @@ export class ValueCodec {
       const value = layouts[i]!.decode(bytes)
       if (value !== undefined) return value
     }
-    const layout = NumberLayout.of(bytes)
+    const layout = NumberLayout.of(bytes, STAMP_BYTES)
     // The layout of an earlier version would write that version.
     if (versionOf(bytes) === this.#version && this.#wantsLayout()) this.#adopt(layout)
     return layout.decode(bytes)!
