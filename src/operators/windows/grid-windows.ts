@@ -1,16 +1,14 @@
 import type { Windowed } from '../../dsl/window-kinds.ts'
 import type { WindowStep } from '../../dsl/window-step.ts'
 import { keyText } from '../../state/key.ts'
-import { keyOf, timePart } from '../../state/key-parts.ts'
+import { keyOf } from '../../state/key-parts.ts'
 import type { Context, Forward } from '../context.ts'
 import { folder } from '../fold.ts'
 import type { Grid } from './grid.ts'
 import { Horizon } from './horizon.ts'
+import { RecentBounds } from './recent-bounds.ts'
 import type { Final, Results } from './results.ts'
 import { Sweep } from './sweep.ts'
-
-/** A power of two. */
-const RECENT_WINDOWS = 16
 
 /** Tumbling, hopping and calendar windows. The store is in order of their ends, so it is its own list of timers. */
 export function gridWindows(node: WindowStep, grid: Grid, context: Context, results: Results): Forward {
@@ -29,12 +27,7 @@ export function gridWindows(node: WindowStep, grid: Grid, context: Context, resu
   })
   // Any other step could change the key's object on its way, and the sink would take it for the old one.
   const onlyUpserts = node.next.every(({ kind }) => kind === 'upsert')
-  const recent = Array.from({ length: RECENT_WINDOWS }, () => ({ window: Number.NaN, prefix: '' }))
-  const prefixOf = (window: number): string => {
-    const slot = recent[window & (RECENT_WINDOWS - 1)]!
-    if (slot.window !== window) Object.assign(slot, { window, prefix: timePart(grid.endOf(window)) })
-    return slot.prefix
-  }
+  const bounds = new RecentBounds(grid, store)
 
   return (value, key, meta) => {
     const id = keyText(key)
@@ -50,14 +43,13 @@ export function gridWindows(node: WindowStep, grid: Grid, context: Context, resu
       results.late(value, missed, all, meta)
     }
     for (; window <= last; window++) {
-      const end = grid.endOf(window)
-      const prefix = prefixOf(window)
+      const { start, end, prefix } = bounds.of(window)
       const before = store.get(id, prefix)
       const time = Math.max(store.lastTime, meta.time)
       const total = fold(before, value, key, meta)
       store.put(id, total, time, prefix)
       sweep.expect(end)
-      const windowed = { key, start: grid.startOf(window), end }
+      const windowed = { key, start, end }
       if (onlyUpserts) store.alias(windowed)
       results.update(total, windowed, time, meta)
     }
