@@ -6,8 +6,9 @@ import { type Committer, isLockTimeout } from './committer.ts'
 import type { Meter } from './figures/meter.ts'
 import { Pacer } from './pacer.ts'
 import type { Clock } from './ports/clock.ts'
+import type { Allowance } from './runner.ts'
 import type { EngineSettings } from './settings.ts'
-import type { Allowance, Task } from './task.ts'
+import type { Task } from './task.ts'
 
 /** How long tasks run before I/O gets a turn. */
 const SLICE_MS = 2

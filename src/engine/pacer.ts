@@ -1,6 +1,7 @@
 import { RateLimit } from '../pressure/rate-limit.ts'
 import type { Clock } from './ports/clock.ts'
-import type { Allowance, Task } from './task.ts'
+import type { Allowance } from './runner.ts'
+import type { Task } from './task.ts'
 
 /** Steps tasks within their sources' rates. A worker has the part of a rate that it has of the partitions. */
 export class Pacer {

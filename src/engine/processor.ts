@@ -1,7 +1,6 @@
 import type { Agenda, Resumed } from '../operators/agenda.ts'
 import { chainIn } from '../operators/chain.ts'
 import type { Forward } from '../operators/context.ts'
-import type { Trace } from '../operators/trace.ts'
 import type { OpenBatch } from './open-batch.ts'
 import { itemOrigin, NO_OFFSET, recordOrigin } from './origin.ts'
 import type { Batch, TaskRow } from './ports/ledger.ts'
@@ -121,14 +120,7 @@ export class Processor {
 
   #run(head: Head): keyof Outcomes {
     const units = this.#units
-    let outcome: keyof Outcomes = 'dead'
-    try {
-      units.run(head, head.forward)
-      outcome = units.outcome()
-    } catch (error) {
-      head.reload()
-      units.undo(error)
-    }
+    const outcome = units.attempt(units.run, head) ?? 'dead'
     units.keep(units.needsOrigin() ? recordOrigin(head.request, head.record!) : undefined)
     return outcome
   }
@@ -149,38 +141,31 @@ export class Processor {
     }
     const originOf = (item: unknown): SourceRecord =>
       itemOrigin({ ...context.home, timestamp }, agenda.name, item)
-    let item = agenda.take()
-    if (agenda.resumes) return this.#resume(agenda, agenda.resumes(item), item, trace)
-    // A callback may change the item.
-    let origin = this.#context.traced ? originOf(item) : undefined
-    try {
+    const fire = (item: unknown): void => {
       context.step = agenda.name
       agenda.fire(item, trace)
-    } catch (error) {
-      this.#units.undo(error)
-      item = agenda.take()
     }
+    let item = agenda.take()
+    if (agenda.resumes) return this.#resume(agenda, agenda.resumes(item), item, fire)
+    // A callback may change the item.
+    let origin = this.#context.traced ? originOf(item) : undefined
+    if (this.#units.attempt(fire, item) === undefined) item = agenda.take()
     if (this.#units.needsOrigin()) origin ??= originOf(item)
     this.#units.keep(origin)
     return true
   }
 
   /** The rest of a record's way. It has the record's own position, and an account of its own. */
-  #resume(agenda: Agenda, { record, source }: Resumed, item: unknown, trace: Trace): true {
+  #resume(agenda: Agenda, { record, source }: Resumed, item: unknown, fire: (item: unknown) => void): true {
     const context = this.#context
     const units = this.#units
-    let outcome: keyof Outcomes = 'dead'
-    try {
-      context.step = agenda.name
-      context.running = record
-      agenda.fire(item, trace)
-      outcome = units.outcome()
-    } catch (error) {
-      units.undo(error)
+    context.running = record
+    const outcome = units.attempt(fire, item)
+    if (outcome === undefined) {
       const rerun = encodeRerun({ step: agenda.name, item: agenda.take() })
       Object.assign(context.refusals[0]!, { rerun, source })
     }
-    this.#batch.count(agenda.name, outcome)
+    this.#batch.count(agenda.name, outcome ?? 'dead')
     units.keep(units.needsOrigin() ? record : undefined)
     return true
   }

@@ -16,7 +16,8 @@ import type { Mirror } from './mirror.ts'
 import { Fenced, Flood, RowsCondemned, type TaskRow } from './ports/ledger.ts'
 import { type Restore, restore } from './restore.ts'
 import type { EngineSettings } from './settings.ts'
-import { Task, type TaskHost } from './task.ts'
+import { Task } from './task.ts'
+import type { TaskHost } from './task-host.ts'
 
 /** A round of following the old owner that takes less than this leaves little for after the claim. */
 const LEVEL_MS = 100

@@ -24,30 +24,51 @@ export class Units {
     return this.#context.traced || this.#context.refusals.length > 0
   }
 
-  /** Runs a head's record. */
-  run(head: Head, forward: Forward): void {
-    const context = this.#context
-    const time = this.#time
-    if (head.failure !== undefined) {
-      context.step = head.failure.step
-      throw head.failure.error
+  /**
+   * Gives how `work` has ended, or nothing if it threw. It is then undone, and only a refusal is left of it.
+   * `Trouble` and `Halt` leave nothing, and are thrown on.
+   */
+  attempt<Subject>(work: (subject: Subject) => void, subject: Subject): keyof Outcomes | undefined {
+    try {
+      work(subject)
+    } catch (error) {
+      this.#undo(error)
+      return undefined
     }
-    const seen = Math.max(time.reached, head.of.source === undefined ? head.seen : time.own)
-    const meta = new RecordMeta(head.of.topic, context.partition, head.time, seen, head.record!)
-    context.running = head
-    if (head.value !== undefined) forward(head.value, head.key, meta)
-    if (head.movesTime) time.saw(head.time, context.now)
-  }
-
-  /** Of a unit that has not thrown. */
-  outcome(): keyof Outcomes {
     const { refusals, effects } = this.#context
     if (refusals.length > 0) return refusals.every(({ code }) => code === LATE) ? 'late' : 'dead'
     return effects > 0 ? 'processed' : 'filtered'
   }
 
-  /** Leaves only a refusal of the unit. `Trouble` and `Halt` leave nothing, and are thrown on. */
-  undo(error: unknown): void {
+  /** The work of a head's record. */
+  readonly run = (head: Head, forward: Forward = head.forward): void => {
+    const context = this.#context
+    const time = this.#time
+    const seen = Math.max(time.reached, head.of.source === undefined ? head.seen : time.own)
+    context.running = head
+    try {
+      if (head.failure !== undefined) {
+        context.step = head.failure.step
+        throw head.failure.error
+      }
+      const meta = new RecordMeta(head.of.topic, context.partition, head.time, seen, head.record!)
+      if (head.value !== undefined) forward(head.value, head.key, meta)
+    } catch (error) {
+      head.reload()
+      throw error
+    }
+    if (head.movesTime) time.saw(head.time, context.now)
+  }
+
+  keep(origin: SourceRecord | undefined): void {
+    const context = this.#context
+    if (origin !== undefined)
+      for (const cause of context.refusals.splice(0)) this.#batch.addDeadLetter(origin, cause)
+    this.#batch.keep(context.traced ? origin : undefined)
+    context.nextUnit()
+  }
+
+  #undo(error: unknown): void {
     const context = this.#context
     this.#batch.undo()
     context.refusals.length = 0
@@ -57,13 +78,5 @@ export class Units {
       code: error instanceof MillraceError ? error.code : 'CALLBACK_THREW',
       message: messageOf(error),
     })
-  }
-
-  keep(origin: SourceRecord | undefined): void {
-    const context = this.#context
-    if (origin !== undefined)
-      for (const cause of context.refusals.splice(0)) this.#batch.addDeadLetter(origin, cause)
-    this.#batch.keep(context.traced ? origin : undefined)
-    context.nextUnit()
   }
 }

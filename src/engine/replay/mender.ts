@@ -74,7 +74,7 @@ export class Mender {
   take(head: Head, holder: KeyHolder): keyof Outcomes {
     const { units } = this.#host
     const origin = (): SourceRecord => recordOrigin(head.request, head.record!)
-    if (!holder.holds(head.record!)) return this.#runHolding(origin, () => units.run(head, head.forward))
+    if (!holder.holds(head.record!)) return this.#runHolding(origin, () => units.run(head))
     holder.add(origin())
     units.keep(undefined)
     return 'held'
@@ -86,15 +86,14 @@ export class Mender {
     const { id, firstId, topic, topicId, partition, offset, timestamp, key, value, headers, holdsKey } =
       letter
     context.running = letter
-    try {
+    const replay = (): void => {
       if (!letter.isDiscarded) this.#throwIfCondemned(letter)
       const obstacle = letter.isDiscarded ? undefined : replayer.replay(letter)
       if (holdsKey && obstacle === undefined) holder?.release(letter)
       batch.addReplayed({ id, obstacle })
-    } catch (error) {
-      units.undo(error)
-      batch.addReplayed({ id, failure: context.refusals.pop() })
     }
+    if (units.attempt(replay, undefined) === undefined)
+      batch.addReplayed({ id, failure: context.refusals.pop() })
     const again = {
       replayOf: firstId,
       waitsUntil: letter.waitsUntil,
@@ -109,7 +108,7 @@ export class Mender {
     const run = (): void => {
       if (head === undefined)
         throw new MillraceError('TOPIC_UNKNOWN', `the topology no longer reads ${record.topic}`)
-      head.borrow(storedCursor(record), () => units.run(head, head.forward))
+      head.borrow(storedCursor(record), () => units.run(head))
     }
     this.#runHolding(
       () => record,
@@ -121,15 +120,10 @@ export class Mender {
   /** `settle` runs once the unit is sure to be kept. */
   #runHolding(originOf: () => SourceRecord, run: () => void, settle?: () => void): keyof Outcomes {
     const { units, context, holder } = this.#host
-    let outcome: keyof Outcomes | undefined
-    try {
+    const outcome = units.attempt(() => {
       if (this.#condemned.size > 0) this.#throwIfCondemned(originOf())
       run()
-      outcome = units.outcome()
-    } catch (error) {
-      for (const head of this.#host.heads) head.reload()
-      units.undo(error)
-    }
+    }, undefined)
     settle?.()
     const origin = units.needsOrigin() ? originOf() : undefined
     if (outcome === undefined) context.refusals[0]!.holdsKey = holder!.block(origin!)
