@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto'
 import type { Random } from '../../test/simulation/world/random.ts'
 
 /** Makes a record's value, which is worth `cents`. */
@@ -6,11 +7,9 @@ export type Payload = (cents: number, random: Random) => Record<string, unknown>
 const NAMES = ['Zoë_Müller', '山田太郎', 'Ольга_Петрова', 'محمد_علي', 'Νίκος🙂']
 const EXTRAS = ['coupon', 'refund', 'gift', 'device', 'referrer', 'campaign', 'tax', 'tip']
 
-/** The letters and digits of a hash compress about as well as prose does. */
+/** Hexadecimal digits, which compress to half, about as prose does. */
 function noise(random: Random, length: number): string {
-  let text = ''
-  while (text.length < length) text += random.integer(0, 2 ** 31).toString(36)
-  return text.slice(0, length)
+  return hash('shake128', `${random.next()}`, { outputLength: length / 2 })
 }
 
 /** About 200 bytes in 9 fields, as in the main job. */
