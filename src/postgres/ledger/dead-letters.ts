@@ -11,6 +11,8 @@ import { schemaVersion } from './schema.ts'
 
 const MAX_REASON_LENGTH = 2000
 const PAGE_ROWS = 100
+/** Before a flood has been analysed, Postgres would sort all later rows for each page. So a page has an end. */
+const PAGE_IDS = 1000
 
 const { text, integer, bytes, boolean } = WIRES
 const insert = ownInsert('dead_letters', {
@@ -105,12 +107,17 @@ export async function* readDeadLetters(
   if (version === 0) return
   const isCurrent = version > MIGRATIONS.indexOf(REPLAYS)
   const { where, parameters } = conditionOf(application, filter, isCurrent)
+  const start = `$${parameters.length + 1}::bigint`
   const text = `select ${isCurrent ? LETTER : LETTER_BEFORE_REPLAYS} from millrace.dead_letters
-    where ${where} and id > $${parameters.length + 1} order by id limit ${PAGE_ROWS}`
-  for (let after = 0; ; ) {
-    const { rows } = await sql.query<LetterRow>(text, [...parameters, after])
+    where ${where} and id >= ${start} and id < ${start} + ${PAGE_IDS} order by id limit ${PAGE_ROWS}`
+  for (let from = await firstId(sql, application, 0); from !== null; ) {
+    const { rows } = await sql.query<LetterRow>(text, [...parameters, from])
     yield* rows.map(letterOf)
-    if (rows.length < PAGE_ROWS) return
-    after = rows.at(-1)!.id
+    from = rows.length === PAGE_ROWS ? rows.at(-1)!.id + 1 : await firstId(sql, application, from + PAGE_IDS)
   }
+}
+
+async function firstId(sql: Sql, application: string, from: number): Promise<number | null> {
+  const text = 'select min(id) as id from millrace.dead_letters where application = $1 and id >= $2'
+  return (await sql.query<{ id: number | null }>(text, [application, from])).rows[0]!.id
 }
