@@ -1,6 +1,6 @@
 import { MillraceError } from '../error.ts'
 import { base64Bytes } from './base64.ts'
-import { Decimal, isDecimal } from './decimal.ts'
+import { Decimal, decimalOf, isDecimal } from './decimal.ts'
 import { type EpochUnit, fromEpoch, isCount, UNIT_DIGITS } from './epoch.ts'
 import { invalidFormat } from './format-options.ts'
 import { Instant, invalidTime, isInstant } from './instant.ts'
@@ -24,12 +24,14 @@ const INTEGER = /^[+-]?\d{1,1000}$/
 export function asDecimal({ base64Scale }: { base64Scale?: number } = {}): Conversion<Decimal> {
   return conversion((value) => {
     if (isDecimal(value)) return value
-    if (Number.isFinite(value) || typeof value === 'bigint') return new Decimal(String(value))
+    // Adding zero turns -0 into 0.
+    if (Number.isFinite(value)) return decimalOf((value as number) + 0)
+    if (typeof value === 'bigint') return new Decimal(String(value))
     if (isRecord(value)) return connectDecimal(value.value, value.scale)
     if (Buffer.isBuffer(value)) return connectDecimal(value, base64Scale)
     if (typeof value !== 'string') throw invalidDecimal('it is neither a number nor text')
     if (base64Scale !== undefined) return connectDecimal(value, base64Scale)
-    if (DECIMAL.test(value)) return new Decimal(value)
+    if (DECIMAL.test(value)) return decimalOf(value)
     throw invalidDecimal('its text is not a number. If it is base64, declare base64Scale')
   })
 }

@@ -5,9 +5,6 @@ import { Decimal } from './decimal.ts'
 const MAX_NUMBER_LENGTH = 1000
 const MAX_EXPONENT = 1000
 
-/** A double gives back any decimal of this many digits, short of overflow and underflow. */
-export const SURE_DIGITS = 15
-
 const SAFE_INTEGER_LENGTH = String(Number.MIN_SAFE_INTEGER).length
 const INTEGER = /^-?\d+$/
 const EXPONENT = /e(.*)/i

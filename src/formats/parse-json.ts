@@ -1,5 +1,6 @@
 import { MillraceError, messageOf } from '../error.ts'
-import { exactNumber, SURE_DIGITS } from './exact-number.ts'
+import { SURE_DIGITS } from './decimal.ts'
+import { exactNumber } from './exact-number.ts'
 import { decodeUtf8 } from './utf8.ts'
 
 /** How deep arrays and objects may nest. */

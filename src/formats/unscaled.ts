@@ -1,5 +1,5 @@
 import { MillraceError } from '../error.ts'
-import { Decimal, isDecimal } from './decimal.ts'
+import { Decimal, decimalOf, isDecimal } from './decimal.ts'
 import { expected, Unencodable } from './unencodable.ts'
 
 // Avro, Protobuf and Kafka Connect all send a decimal as a scale and a big-endian two's complement integer.
@@ -22,7 +22,7 @@ export function readUnscaled(bytes: Buffer, start: number, end: number, scale: u
     length <= 6
       ? bytes.readIntBE(start, length)
       : BigInt.asIntN(8 * length, BigInt(`0x${bytes.toString('hex', start, end)}`))
-  return new Decimal(`${unscaled}e${-(scale as number)}`)
+  return decimalOf(`${unscaled}e${-(scale as number)}`)
 }
 
 /** `value`, for an encoder, if it is a finite number of any kind. */

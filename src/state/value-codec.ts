@@ -1,6 +1,6 @@
 import { addExtension, Packr, RESERVE_START_SPACE, RESET_BUFFER_MODE, REUSE_BUFFER_MODE } from 'msgpackr'
 import { Halt } from '../error.ts'
-import { Decimal, isDecimal } from '../formats/decimal.ts'
+import { type Decimal, decimalOf, isDecimal } from '../formats/decimal.ts'
 import { Instant } from '../formats/instant.ts'
 import { ByteWriter } from './byte-writer.ts'
 import { NumberLayout } from './number-layout.ts'
@@ -38,7 +38,7 @@ addExtension({
   Class: { [Symbol.hasInstance]: isDecimal } as unknown as typeof Decimal,
   type: 1,
   write: (decimal: Decimal): string => decimal.valueOf(),
-  read: (text: string): Decimal => new Decimal(text),
+  read: decimalOf,
 })
 
 addExtension({

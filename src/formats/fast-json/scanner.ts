@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer'
 import { copySpan, Span } from '../../state/span.ts'
-import { exactNumber, SURE_DIGITS } from '../exact-number.ts'
+import { SURE_DIGITS } from '../decimal.ts'
+import { exactNumber } from '../exact-number.ts'
 import { knownAscii } from '../short-ascii.ts'
 import { decodeUtf8 } from '../utf8.ts'
 
