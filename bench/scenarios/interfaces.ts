@@ -7,12 +7,18 @@ import { backlog, deadLetters, startUp, state } from '../interfaces/worker.ts'
 import type { Options } from '../options.ts'
 import { fixed, printTable, progress, short } from '../report.ts'
 import { deleteTopics, startServers } from '../servers.ts'
+import { feed } from './feed.ts'
+
+const load: Timing = async (records, _, options) => ({
+  'feed, from its claim': await feed({ ...options, records }),
+})
 
 const CASES: Record<string, [size: number, unit: string, timing: Timing]> = {
   'start-up': [8, 'partitions', startUp],
   run: [500_000, 'records', backlog],
   state: [100_000, 'keys', state],
   'dead-letters': [10_000, 'records', deadLetters],
+  feed: [200_000, 'rows', load],
   dev: [50_000, 'records', dev],
   driver: [20_000, 'records', driver],
   compiler: [50, 'steps', compiler],
