@@ -19,7 +19,9 @@ function sum(text, series) {
 }
 
 test('one port counts for two workers, covers the group, and finds each key at its owner', async () => {
-  const job = await freshJob({ partitions: 4, keysPerPartition: 2, env: { MILLRACE_HTTP_TOKEN: 'sesame' } })
+  // The counts hold only if no task moves once all are placed.
+  const env = { MILLRACE_HTTP_TOKEN: 'sesame', MILLRACE_SESSION_TIMEOUT: '20m' }
+  const job = await freshJob({ partitions: 4, keysPerPartition: 2, env })
   const [port, otherPort] = [await freePort(), await freePort()]
   const supervisor = job.start({}, ['--workers=2', `--port=${port}`])
   await supervisor.logged(/serving the dashboard/)

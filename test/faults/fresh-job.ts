@@ -8,7 +8,9 @@ import { Job, type JobOptions } from './job.ts'
 export async function freshJob(
   options: Partial<JobOptions> & Pick<TopicOptions, 'configs'> = {},
 ): Promise<Job> {
-  const { brokers = sharedBrokers(), partitions = 3, keysPerPartition = 50, env } = options
+  const { brokers = sharedBrokers(), partitions = 3, keysPerPartition = 50 } = options
+  // A busy machine must not look like a slow sink. A test of that sets its own.
+  const env = { MILLRACE_SLOW_COMMIT: '1m', ...options.env }
   const topic = await createTopic(brokers, { partitions, configs: options.configs })
   const databaseUrl = options.databaseUrl ?? (await freshDatabase())
   const job = new Job({ brokers, topic, partitions, keysPerPartition, databaseUrl, env })

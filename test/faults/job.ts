@@ -10,6 +10,8 @@ import { Traffic } from './traffic.ts'
 /** Records that `keepBusy` keeps waiting, over all partitions. One worker needs about a second for them. */
 const BACKLOG = 1500
 const TOP_UP_MS = 100
+const WRITING = `select from pg_locks join pg_database on pg_database.oid = database
+  where datname = current_database() and relation = 'seen'::regclass and mode = 'RowExclusiveLock'`
 
 export interface JobOptions {
   brokers: string[]
@@ -124,8 +126,11 @@ export class Job {
   /** Causes a fault in mid-run. `finish` checks that records sent before it were written only after it. */
   async strike<T>(fault: () => T | Promise<T>): Promise<T> {
     await this.progress()
-    await eventually(async () =>
-      (await this.offsets()).every((at, p) => this.traffic.ends[p]! - at >= this.#backlog / 2),
+    // A commit in flight may have written the whole backlog already.
+    await eventually(
+      async () =>
+        (await this.query(WRITING)).length === 0 &&
+        (await this.offsets()).every((at, p) => this.traffic.ends[p]! - at >= this.#backlog / 2),
     )
     this.#strikes.push({ at: new Date(), sent: this.traffic.confirmed })
     return fault()

@@ -95,7 +95,10 @@ test('shutdown with full queues: what was processed is committed, and the rest i
 })
 
 test('pause and resume: a pause outlasts the session timeout and a restart, and moves no task', async () => {
-  const job = await freshJob({ partitions: 2, env: { ...LIMITS, MILLRACE_SESSION_TIMEOUT: '2s' } })
+  const job = await freshJob({
+    partitions: 2,
+    env: { ...LIMITS, SLEEPS: 'true', MILLRACE_SESSION_TIMEOUT: '2s' },
+  })
   const first = job.keepBusy().start()
   await spread([first], [2])
   const one = ['--topic', job.topic, '--partition', '0']

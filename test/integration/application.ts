@@ -24,6 +24,8 @@ type Define = (t: TopologyBuilder) => void
 
 const SETTINGS = {
   ...defaultPressure(),
+  // A busy machine must not look like a slow sink. A test of that sets its own.
+  slowCommitMs: 60_000,
   commitAgeMs: 3000,
   batchBytes: 2 ** 25,
   cacheBytes: 2 ** 25,

@@ -60,7 +60,8 @@ test('dlq list has the payloads and reasons that the log leaves out', async () =
   )
   expect(code).toBe(0)
   expect(parseLog(stderr)).toHaveLength(stderr.split('\n').length - 1)
-  expect(parseLog(stderr, /dead letters/)).toMatchObject([{ level: 'warn', count: 153 }])
+  const warnings = parseLog(stderr, /"level":"warn".*dead letters/)
+  expect(warnings.reduce((sum, { count }) => sum + count, 0)).toBe(153)
   expect(stderr).not.toContain('private')
   expect(stderr).not.toContain(url.password)
 

@@ -30,6 +30,7 @@ export async function load(partitions = 1, topicConfigs = {}) {
     refused: new Set(),
     commits: [],
     gate: undefined,
+    sleeps: true,
   }
   let total = 0
   let limits = { ...defaultPressure(), queueBytes: 16 * MB }
@@ -56,7 +57,7 @@ export async function load(partitions = 1, topicConfigs = {}) {
         'totals',
         () => ({ count: 0 }),
         ({ count }, { n, note, sleep }) => {
-          if (sleep) Atomics.wait(never, 0, 0, sleep)
+          if (sleep && meter.sleeps) Atomics.wait(never, 0, 0, sleep)
           return { count: count + 1, n, note }
         },
       )

@@ -11,7 +11,7 @@ test('a fast source: 256 full partitions share one budget, and the worker stays 
   await app.send(40, undefined, padded(4 * KB))
   // Two batches and one fetch hold the records of about 60 partitions. The others have to wait.
   app.meter.gate = eventually(() => app.meter.refused.size >= 180)
-  const worker = app.start({ queueBytes: MB, maxBatch: 500, slowCommitMs: 60_000 })
+  const worker = app.start({ queueBytes: MB, maxBatch: 500 })
   await app.meter.gate
   await app.finish()
   expect(worker.transitions()).toEqual([])
@@ -67,13 +67,15 @@ test('a hot partition: the others are served while it holds the whole budget', a
   await app.send(10)
   app.start({ queueBytes: MB, minBatch: 20, maxBatch: 20 })
   await app.finish()
-  await app.send(1500, [0], () => ({ sleep: 2, ...padded(2 * KB)() }))
+  // At this pace the first 1,000 take 20 s, far longer than the sends below.
+  await app.send(1500, [0], () => ({ sleep: 20, ...padded(2 * KB)() }))
   await eventually(() => app.meter.refused.has(0))
   for (const sent of [40, 70, 100]) {
     await app.send(30, [1, 2, 3])
     await eventually(async () => expect((await app.offsets()).slice(1)).toEqual([sent, sent, sent]))
   }
   expect((await app.offsets())[0]).toBeLessThan(1000)
+  app.meter.sleeps = false
   await app.finish()
 })
 
@@ -111,9 +113,10 @@ test('a retry storm: 64 tasks whose every row fails keep to the budget, and make
   const worker = app.start({ retryBudget: 40, sinkFailures: 2, rampMs: 100 })
   const retries = () => app.meter.commits.filter(({ terms }) => terms.isApart)
   await worker.reaches('paused')
-  await eventually(() => retries().length >= 160)
+  await eventually(
+    () => retries().length >= 160 && new Set(retries().flatMap(({ tasks }) => tasks)).size === 64,
+  )
   expect(retries().length).toBeLessThanOrEqual(40 + (40 * (performance.now() - startedAt)) / 1000)
-  expect(new Set(retries().flatMap(({ tasks }) => tasks)).size).toBe(64)
 
   await app.trigger('null')
   await app.finish()
@@ -184,12 +187,15 @@ test('a rate limit holds over all partitions, and starves none', async () => {
   const app = await load(4)
   await app.send(500)
   const startedAt = performance.now()
-  app.start({}, { rate: 1000 })
+  // No task gets a head start by opening first.
+  const { worker } = app.start({}, { rate: 0.001 })
+  await eventually(() => worker.figures().tasks.filter(({ status }) => status === 'running').length === 4)
+  worker.tune({ rates: { [app.topic]: 1000 } })
   const early = await eventually(async () => {
     const offsets = await app.offsets()
     return offsets.some((at) => at >= 300) && offsets
   })
-  expect(Math.min(...early)).toBeGreaterThan(0)
+  expect(Math.min(...early)).toBeGreaterThan(2)
   await app.finish()
   expect(performance.now() - startedAt).toBeGreaterThan(1890)
 })

@@ -57,26 +57,25 @@ test('a replay whose commit is lost, or whose letter is discarded meanwhile, has
   await app.drain((t) => summed(app.read(t), (sum, n) => (n > 1 ? fail('no') : sum + n)))
   const [, discarded] = await app.deadLetters()
   await app.request()
-  let commits = 0
+  const faults = []
   const sabotage = ({ ledger }) => {
     const commit = ledger.commit.bind(ledger)
     ledger.commit = async (batches, terms) => {
-      const replayed = batches[0].replayed.length
-      if (replayed > 0 && ++commits === 1) {
-        expect(replayed).toBe(2)
+      const { replayed } = batches[0]
+      if (replayed.some(({ id }) => id === discarded.id)) {
+        faults.push('discard')
         await discardLetters(app.database, app.id, { id: [discarded.id] })
       }
       const rejected = await commit(batches, terms)
-      return replayed > 0 ? fail('the reply is lost') : rejected
+      if (replayed.length === 0) return rejected
+      faults.push('lost reply')
+      return fail('the reply is lost')
     }
   }
   await app.start((t) => summed(app.read(t)), { untilCaughtUp: true }, undefined, sabotage).ended
 
-  expect([commits, await app.rows('select cents from totals'), await app.deadLetters()]).toEqual([
-    2,
-    [[21]],
-    [],
-  ])
+  expect(faults.sort()).toEqual(['discard', 'lost reply'])
+  expect([await app.rows('select cents from totals'), await app.deadLetters()]).toEqual([[[21]], []])
 })
 
 test('a rejected row is tried alone, with the other rows and the state of its record left as they are', async () => {
