@@ -31,7 +31,9 @@ test('the accounts add up to the input', async () => {
     event,
     version: event === 1 ? 13 : 1000 - event,
   }))
-  const copies = (partition) => events.map((each) => record(`${each.event % 7}`, each, { partition }))
+  // The rejected row has a key of its own, or a later one in its batch would keep it from the server.
+  const keyOf = ({ event }) => (event === 1 ? 'rejected' : `${event % 7}`)
+  const copies = (partition) => events.map((each) => record(keyOf(each), each, { partition }))
   await app.send([...copies(0), { key: 'bad', value: '{', partition: 1 }])
   await app.drain(define)
   await app.send([
