@@ -312,3 +312,19 @@ test('a replayed row stays a dead letter where the version that overtook it may 
   expect(await app.deadLetters()).toMatchObject([{ offset: 1 }])
   expect(await app.rows('select distinct version, n from items')).toEqual([[3, 3]])
 })
+
+test('a rejected tombstone never deletes a later version of its row', async () => {
+  const app = await replaying(`create table items (id text primary key, version int);
+    insert into items values ('back', 1), ('gone', 1);
+    create table uses (id text references items); insert into uses select id from items`)
+  const define = (t) =>
+    app.read(t).upsert('items', { key: 'id', version: 'version', row: (version) => ({ version }) })
+  await app.send([record('back', null), record('gone', null)])
+  await app.drain(define)
+  await app.send([record('back', 2)])
+  await app.drain(define)
+  await app.rows('delete from uses')
+  await app.request()
+  await app.drain(define)
+  expect([await app.rows('select * from items'), await app.deadLetters()]).toEqual([[['back', 2]], []])
+})

@@ -3,7 +3,7 @@ import { Entry } from '../../state/entries.ts'
 import { Span } from '../../state/span.ts'
 import { ARRAY_HEADER_BYTES, writeArrayHeader } from '../columns/wire.ts'
 import type { Commit } from './postgres-sink.ts'
-import { entryOf, isDelete, type Row } from './row.ts'
+import { entryOf, hasVersion, isDelete, type Row } from './row.ts'
 import { covers, elementEnd } from './row-bytes.ts'
 import { explainUntraced } from './row-failures.ts'
 import type { TableSink } from './table-sink.ts'
@@ -35,10 +35,6 @@ export async function mergeVersions(commit: Commit, sink: TableSink, groups: Map
     groups.set(first, kept)
   }
   commit.tally.add(sink.name, { stale, merged })
-}
-
-function hasVersion(row: Row): boolean {
-  return entryOf(row).value.length > 1
 }
 
 const other = new Entry()

@@ -2,7 +2,7 @@ import { EntryReader } from '../../state/entries.ts'
 import { hashSpan, type Span } from '../../state/span.ts'
 import type { Sql } from '../sql.ts'
 import type { Commit } from './postgres-sink.ts'
-import { entryOf, type Row } from './row.ts'
+import { entryOf, hasVersion, type Row } from './row.ts'
 
 /** With more keys than this, every key that is written is looked for on the server. */
 const MOST_KEYS = 200_000
@@ -27,14 +27,16 @@ interface Written {
 }
 
 /**
- * The keys of a table's rejected rows, for upserts with no version. Writing such a key marks its dead letters as
+ * The keys of a table's rejected rows that have no version. Writing such a key marks its dead letters as
  * overtaken, since a replay would put an older row over the newer. While there are none, this costs nothing.
  */
 export class RejectedKeys {
   readonly #table: string
+  readonly #isVersioned: boolean
   readonly #hashes = new Set<number>()
 
-  constructor(table: string) {
+  constructor(table: string, isVersioned: boolean) {
+    this.#isVersioned = isVersioned
     this.#table = table
   }
 
@@ -61,6 +63,7 @@ export class RejectedKeys {
     const rejected = new Map<string, NonNullable<Commit['rejected'][number]['row']>[]>()
     for (const row of rows) {
       const { outcome } = row
+      if (typeof outcome === 'object' && this.#isVersioned && hasVersion(row)) continue
       const { key } = entryOf(row)
       if (typeof outcome === 'object') {
         const hex = hexOf(key)

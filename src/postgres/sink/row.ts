@@ -30,6 +30,11 @@ export function isDelete(row: Row): boolean {
   return !(flagsOf(entryOf(row).value) & WRITES)
 }
 
+/** In a table with versions, only a bare tombstone has none. */
+export function hasVersion(row: Row): boolean {
+  return entryOf(row).value.length > 1
+}
+
 /** The bytes of its key, as text. */
 export function keyOf(row: Row): string {
   const { bytes, start, end } = entryOf(row).key

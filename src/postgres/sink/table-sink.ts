@@ -21,7 +21,7 @@ export class TableSink implements PostgresSink {
   readonly isInsert: boolean
   /** It is the first of `columns`. */
   readonly version: Column | undefined
-  /** A version keeps an old row from replacing a newer one, so only upserts without one have these. */
+  /** Only upserts have these. */
   readonly rejectedKeys: RejectedKeys | undefined
   /** Only upserts with a version have these. */
   readonly omitted: OmittedColumns | undefined
@@ -44,7 +44,7 @@ export class TableSink implements PostgresSink {
     this.isInsert = step.kind === 'insert'
     if (step.kind === 'upsert' && step.version !== undefined)
       this.version = this.columns[this.placeOf(step.version)]
-    else if (!this.isInsert) this.rejectedKeys = new RejectedKeys(table.name)
+    if (!this.isInsert) this.rejectedKeys = new RejectedKeys(table.name, this.version !== undefined)
     this.omitted = this.version && new OmittedColumns(table)
     this.required = [...table.columns.values()].filter((column) => column.required)
   }
