@@ -85,9 +85,13 @@ function dateOf(text: string, order: DateOrder | undefined): string {
     throw new Ambiguous('a date whose day and month can be read in more than one order', 'dateOrder', orders)
   }
   const date = order === undefined || isPlain(text) ? found[0]?.[1] : undefined
-  if (date === undefined)
-    throw new BadCell(found.length > 0 ? `is no date in the order ${order}` : 'is no date')
-  return date
+  if (date !== undefined) return date
+  if (found.length > 0) throw new BadCell(`is no date in the order ${order}`)
+  // Spreadsheets count from 1900 or from 1904, and the file does not say which.
+  const isDayCount = /^\d{5}(?:[.,]\d+)?$/.test(text)
+  throw new BadCell(
+    isDayCount ? "looks like a spreadsheet's day number. Format the column as a date" : 'is no date',
+  )
 }
 
 /** Reads a column's cells as dates, each with its time if it has one. */

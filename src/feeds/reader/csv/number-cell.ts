@@ -4,6 +4,8 @@ export type DecimalMark = '.' | ','
 
 const MAX_LENGTH = 1000
 const CURRENCY = /^([-+−(]?)\s?\p{Sc}\s?|\s?\p{Sc}(\)?)$/u
+/** Digits and signs as they are typed in East Asia. Normalising all would make 102 of 10². */
+const FULL_WIDTH = /[＋-．０-９]/g
 const SIGN_BEHIND = /^(?:\((.+)\)|(.+)-)$/s
 
 /** Digits in groups of three, or as in India, then a fraction and an exponent. */
@@ -17,7 +19,10 @@ const SPELLINGS = { '.': spelling('.', ','), ',': spelling(',', '.') }
 /** The cell as a JSON number with all its digits, where `mark` is the decimal mark. */
 function reading(cell: string, mark: DecimalMark): string | undefined {
   if (cell.length > MAX_LENGTH) return undefined
-  const signed = cell.replace(CURRENCY, '$1$2').replace(SIGN_BEHIND, '-$1$2')
+  const signed = cell
+    .replace(FULL_WIDTH, (wide) => wide.normalize('NFKC'))
+    .replace(CURRENCY, '$1$2')
+    .replace(SIGN_BEHIND, '-$1$2')
   const [, whole, , fraction, exponent = ''] = SPELLINGS[mark].exec(signed.replace(/^[-+−]/, '')) ?? []
   if (whole === undefined) return undefined
   const digits = whole.replace(/\D/g, '').replace(/^0+/, '') || '0'
