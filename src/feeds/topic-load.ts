@@ -1,8 +1,8 @@
 import type { Destination } from '../engine/ports/output.ts'
 import { systemClock } from '../engine/system-clock.ts'
+import { Encoded } from '../engine/write/encoded.ts'
 import { BatchBuffer } from '../outbox/batch-buffer.ts'
 import { partitionOf } from '../state/partition-of.ts'
-import { Span } from '../state/span.ts'
 
 const TRANSACTION_BYTES = 8 * 2 ** 20
 
@@ -18,8 +18,8 @@ export class TopicLoad {
   readonly #to: Destination
   readonly #loader: Loader | undefined
   readonly #buffer = new BatchBuffer(systemClock)
-  readonly #key = new Span()
-  readonly #value = new Span()
+  readonly #key = new Encoded()
+  readonly #value = new Encoded()
   #sending: Promise<void> = Promise.resolve()
   #published = 0
 
@@ -35,9 +35,9 @@ export class TopicLoad {
 
   /** Throws if the topic would refuse it. Records with no key all go to one partition, which keeps their order. */
   add(key: Buffer | null, value: Buffer): void {
-    const keySpan = key && this.#key.set(key, 0, key.length)
+    const keySpan = key && this.#key.of(key)
     const partition = keySpan ? partitionOf(keySpan, this.#to.partitions) : 0
-    this.#buffer.stage(this.#to, partition, keySpan, this.#value.set(value, 0, value.length), Date.now(), [])
+    this.#buffer.stage(this.#to, partition, keySpan, this.#value.of(value), Date.now(), [])
     if (this.#loader) this.#buffer.keep()
     else this.#buffer.undo()
     this.records++

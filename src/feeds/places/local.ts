@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path'
 import type { Entry, Folder } from './place.ts'
 
 /** Each read wakes another thread. With 128 KiB, that takes a twentieth of a load. */
-const CHUNK = 512 * 1024
+export const CHUNK = 512 * 1024
 
 /** A folder of this machine, or one that is mounted on it. */
 export class LocalFolder implements Folder {

@@ -2,6 +2,7 @@ import { createReadStream } from 'node:fs'
 import { getSystemErrorMessage } from 'node:util'
 import type { FileOptions } from '../../dsl/feeds/file-options.ts'
 import { MillraceError } from '../../error.ts'
+import { CHUNK } from '../places/local.ts'
 import { type KeyForm, KeyPicker } from './key-picker.ts'
 import { Malformed } from './malformed.ts'
 import type { ReadOptions } from './options.ts'
@@ -29,12 +30,12 @@ export async function* readInputFile(
 ): AsyncIterable<{ key: Buffer | null; value: Buffer; line: number }> {
   const { keyField, keyForm = 'text' } = options
   const keys = keyField === undefined ? undefined : new KeyPicker(keyField, keyForm)
-  const file = createReadStream(path)
+  const file = createReadStream(path, { highWaterMark: CHUNK })
   try {
     for await (const rows of readRows(path, file, { ...options, recordMib: RECORD_MIB, spell })) {
       for (const row of rows) {
         if (row.problem) options.refused(row)
-        else yield { key: keys?.pick(row) ?? null, value: bytesOf(row), line: row.line }
+        else yield { key: keys?.pick(row) ?? null, value: Buffer.from(bytesOf(row)), line: row.line }
       }
       options.progressed?.(file.bytesRead)
     }

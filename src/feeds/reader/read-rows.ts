@@ -1,3 +1,4 @@
+import { ByteWriter } from '../../state/byte-writer.ts'
 import { chooseDecoder } from './choose-decoder.ts'
 import { contentOf, rejoined } from './content.ts'
 import type { ReadOptions } from './options.ts'
@@ -14,6 +15,7 @@ const SLICE = 16 * 1024
  * Streams the rows of a file of CSV, TSV, JSON Lines or a JSON array, plain or gzipped, in batches of which
  * none is empty. Throws `Malformed`, after the rows that come before the cause. With a trail, it passes over
  * the rows that the trail has seen, and the trail is at the end of each batch as that is yielded.
+ * Each batch overwrites the JSON of the one before, since fresh memory for each takes a twentieth longer.
  */
 export async function* readRows(
   name: string,
@@ -28,11 +30,12 @@ export async function* readRows(
   try {
     const head: Buffer = (await content.next()).value
     const decoder = await chooseDecoder(name, head, options)
+    const scratch = new ByteWriter(0)
     const unreadOf = (pieces: Piece[]): Piece[] => trail?.unread(pieces) ?? pieces
     function* batches(unread: Piece[]): Generator<Row[]> {
       for (let at = 0; at < unread.length; at += BATCH_ROWS) {
         const batch = unread.slice(at, at + BATCH_ROWS)
-        const source = sourceOf(batch)
+        const source = sourceOf(batch, scratch)
         const { rows, stop } = decoder.convert(batch, source)
         trail?.add(rows, stop ? undefined : source)
         if (rows.length > 0) yield rows

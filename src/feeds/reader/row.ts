@@ -1,3 +1,4 @@
+import { ByteWriter } from '../../state/byte-writer.ts'
 import { Span } from '../../state/span.ts'
 
 /** One row as the file has it. */
@@ -36,19 +37,20 @@ export interface Decoder {
   finish(): Piece[]
   /** Whether what `finish` gave might be only the start of a row. */
   mayBeCut(last: Piece[]): boolean
-  /** `source` is their `sourceOf`. */
+  /** `source` is their `sourceOf`. The rows' JSON is valid until the next call. */
   convert(pieces: Piece[], source: Span): Rows
 }
 
-/** So that the last bytes too can be read as a word. */
-const PADDING = '\n\n\n'
+/** A word, so that the last bytes too can be read four at a time. */
+const PADDING = 4
 
-/** The pieces' bytes, with a line feed after each. The span leaves out the last one. */
-export function sourceOf(pieces: Piece[]): Span {
-  const raws = pieces.map((piece) => piece.raw)
-  raws.push(PADDING)
-  const bytes = Buffer.from(raws.join('\n'), 'latin1')
-  return new Span(bytes).set(bytes, 0, bytes.length - PADDING.length - 1)
+/** The pieces' bytes, parted by line feeds. More line feeds lie past the span's end. It overwrites `out`. */
+export function sourceOf(pieces: Piece[], out: ByteWriter = new ByteWriter(0)): Span {
+  const text = pieces.map((piece) => piece.raw).join('\n')
+  out.reserve(text.length + PADDING)
+  out.bytes.write(text, 'latin1')
+  out.bytes.fill('\n', text.length, text.length + PADDING)
+  return new Span().within(out, 0, text.length)
 }
 
 export function asItIs({ line, raw, problem }: Piece): Row {

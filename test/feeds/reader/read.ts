@@ -7,10 +7,8 @@ export async function read(content, options = {}, { name = 'file.csv', trail, ch
     for (let at = 0; at < bytes.length; at += chunk) yield bytes.subarray(at, at + chunk)
   }
   const spell = (option, value) => `${option}=${value}`
-  const batches = await Array.fromAsync(readRows(name, file(), { recordMib: 1, spell, ...options }, trail))
-  return batches
-    .flat()
-    .map(({ line, bytes, start, end, problem }) =>
-      problem ? `${line}: ${problem.reason}` : bytes.toString('utf8', start, end),
-    )
+  const textOf = ({ line, bytes, start, end, problem }) =>
+    problem ? `${line}: ${problem.reason}` : bytes.toString('utf8', start, end)
+  const batches = readRows(name, file(), { recordMib: 1, spell, ...options }, trail)
+  return (await Array.fromAsync(batches, (rows) => rows.map(textOf))).flat()
 }

@@ -35,6 +35,7 @@ export class CsvDecoder implements Decoder {
   readonly #splitter: RowSplitter
   readonly #columns: Column[]
   readonly #transcriber: Transcriber
+  readonly #json = new JsonWriter(0)
   readonly #options: ReadOptions
   readonly #width: number
   /** The fewest cells that a row may have. */
@@ -90,7 +91,8 @@ export class CsvDecoder implements Decoder {
   }
 
   convert(pieces: Piece[], source: Span): Rows {
-    const json = new JsonWriter(2 * source.length)
+    const json = this.#json
+    json.length = 0
     const rows: Row[] = []
     let stop: Malformed | undefined
     try {
@@ -112,7 +114,7 @@ export class CsvDecoder implements Decoder {
       if (!(error instanceof Malformed)) throw error
       stop = error
     }
-    const isText = isUtf8(source.bytes)
+    const isText = isUtf8(source.bytes.subarray(0, source.end))
     return { rows: isText ? rows : rows.map((row) => this.#checked(row)), stop }
   }
 
