@@ -50,7 +50,7 @@ test('rows are the same with the transcriber as by the parser alone', async () =
       isOn = true
       expect(await read(file, options).catch(String)).toEqual(expected)
     }),
-    { seed: 1, numRuns: 200 },
+    { seed: 1, numRuns: 250 },
   )
   spy.mockRestore()
   expect(counts.accepted).toBeGreaterThan(500)
