@@ -35,6 +35,7 @@ export class TaskState {
 
   /** Does about a millisecond of work on the disk. No store may be read until this returns false. */
   step(): boolean {
+    this.cache.purge()
     const applying = this.#applying[0]
     if (applying !== undefined) {
       if (applying.next().done) this.#applying.shift()

@@ -135,6 +135,11 @@ export class Cache implements KeyNotes {
     }
   }
 
+  /** Between units, frees the room of deleted keys, if that is worth it. */
+  purge(leastBytes?: number): void {
+    if (this.#young.purge(leastBytes)) this.#lastStore = 0
+  }
+
   /** Does most of the work of `drain` ahead of it. Returns false if that has been done. */
   presort(): boolean {
     return this.#young.sortChanges()
@@ -189,9 +194,10 @@ export class Cache implements KeyNotes {
   }
 
   #fetch(key: Span, store: number, prefix: string): Span | undefined {
+    if (this.#fresh.isYoung(store, prefix)) return undefined
     const at = this.#old.find(key)
     if (at !== 0) return this.#old.valueAt(at)
-    if (this.#fresh.has(store, prefix)) return undefined
+    if (this.#fresh.isOld(store, prefix)) return undefined
     this.#misses++
     return this.#disk.get(key)
   }

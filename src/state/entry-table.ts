@@ -10,10 +10,16 @@ const SEED = randomInt(2 ** 31)
 /** Before each entry stand its note, and then the room for its value, shifted left to take the flags. */
 const PREFIX_BYTES = 8
 const ROOM_BYTES = 4
-const FLAG_BITS = 2
+const FLAG_BITS = 3
 const CHANGED = 1
 /** Only beside `CHANGED`: the key had no value before its first change. */
 const NEW = 2
+/** The key was added with no value, and none has been drained since. So nothing else knows of it. */
+const UNKNOWN = 4
+const FLAGS = CHANGED | NEW | UNKNOWN
+/** Less waste than this is not worth a purge. */
+const LEAST_WASTE_BYTES = 64 * 1024
+const WASTE_SHARE = 0.2
 /** Lets a small number grow by a few bytes without moving its entry. */
 const SPARE_BYTES = 4
 const FIRST_SLOTS = 16
@@ -22,7 +28,7 @@ const NO_VALUE = new Span()
 
 /**
  * A hash table from bytes to bytes, outside the heap. Against a `Map` of objects it takes a third of the memory
- * and of the cache misses, and costs the collector nothing. Entries are named by position, and are not removed.
+ * and of the cache misses, and costs the collector nothing. Entries are named by position, and only `purge` removes any.
  */
 export class EntryTable {
   /** The size of the entries that `drain` would give. */
@@ -32,6 +38,8 @@ export class EntryTable {
   /** Pairs of a hash and a position, probed linearly. Position 0 marks a free slot. */
   #slots = new Int32Array(2 * FIRST_SLOTS)
   #count = 0
+  /** About how many bytes `purge` would free. */
+  #waste = 0
   /** Until it is sorted, it may hold positions that entries have moved away from. */
   #changed: number[] = []
   #sorted = 0
@@ -72,6 +80,7 @@ export class EntryTable {
   add(key: Span, value: Span = NO_VALUE): number {
     this.#reserve(key.length, value.length + SPARE_BYTES)
     const at = this.#append(key, value, value.length + SPARE_BYTES)
+    if (value === NO_VALUE && this.#emptyDeletes) this.#arena.bytes[at - ROOM_BYTES]! |= UNKNOWN
     this.#slots[this.#slot] = this.#hash
     if (++this.#count * 3 > this.#slots.length) this.#growSlots()
     return at
@@ -99,6 +108,7 @@ export class EntryTable {
     const isNew = wasChanged ? (room & NEW) !== 0 : lengthBefore === 0 && this.#emptyDeletes
     if (wasChanged && (lengthBefore > 0 || !isNew)) this.changedBytes -= keyEnd - position + lengthBefore
     if (value.length > 0 || !isNew) this.changedBytes += keyEnd - position + value.length
+    if (value.length === 0) this.#waste += lengthBefore + (room & UNKNOWN ? keyEnd - position : 0)
     if (value.length > room >>> FLAG_BITS) return this.#move(position, value, isNew)
     arena.view.setInt32(position + 4, value.length, true)
     copySpan(value, arena, keyEnd)
@@ -140,13 +150,48 @@ export class EntryTable {
     const entries = new ByteWriter(this.changedBytes)
     for (const at of this.#changed) {
       const { key, value } = this.#entry.read(this.#arena, at)
-      if (value.length > 0 || (this.#arena.bytes[at - ROOM_BYTES]! & NEW) === 0)
+      if (value.length > 0 || (this.#arena.bytes[at - ROOM_BYTES]! & NEW) === 0) {
         writeEntry(entries, key, value)
+        this.#arena.bytes[at - ROOM_BYTES]! &= ~UNKNOWN
+      }
       this.#unmark(at)
     }
     this.#changed = []
     this.changedBytes = this.#sorted = 0
     return entries.finish()
+  }
+
+  /**
+   * Forgets the keys that have come and gone since they were added, and takes back the room of other deleted ones.
+   * Windows and joins make many in a backlog. Returns whether it was worth it, and then no position is valid.
+   */
+  purge(leastBytes: number = LEAST_WASTE_BYTES): boolean {
+    const from = this.#arena
+    if (this.#waste < leastBytes || this.#waste < from.length * WASTE_SHARE) return false
+    const slots = this.#slots
+    const arena = new ByteWriter(from.length)
+    this.#arena = arena
+    this.#slots = new Int32Array(slots.length)
+    this.#count = this.#changed.length = this.#noted.length = this.#sorted = this.#waste = 0
+    for (let slot = 0; slot < slots.length; slot += 2) {
+      const position = slots[slot + 1]!
+      if (position === 0) continue
+      const flags = from.view.getUint8(position - ROOM_BYTES) & FLAGS
+      const { value } = this.#entry.read(from, position)
+      if (flags === FLAGS && value.length === 0) continue
+      const at = arena.length + PREFIX_BYTES
+      arena.append(this.#value.within(from, position - PREFIX_BYTES, value.end))
+      arena.reserve(SPARE_BYTES)
+      arena.length += SPARE_BYTES
+      arena.view.setInt32(at - ROOM_BYTES, ((value.length + SPARE_BYTES) << FLAG_BITS) | flags, true)
+      place(this.#slots, slots[slot]!, at)
+      this.#count++
+      if (flags & CHANGED) this.#changed.push(at)
+      else this.#writeNote(at, 0)
+    }
+    free(from.bytes)
+    free(slots)
+    return true
   }
 
   /** Empties a table that has been drained. It gives its memory back, since tasks take turns to need much. */
@@ -157,7 +202,7 @@ export class EntryTable {
     free(this.#slots)
     this.#arena = new ByteWriter(this.#arena.length + (this.#arena.length >> 1) + FIRST_BYTES)
     this.#slots = new Int32Array(2 * slots)
-    this.#count = this.#changed.length = this.#sorted = 0
+    this.#count = this.#changed.length = this.#sorted = this.#waste = 0
   }
 
   /** No span into the arena may be read after this. */
@@ -193,11 +238,13 @@ export class EntryTable {
     const isLast =
       stored.start + (arena.view.getInt32(position - ROOM_BYTES, true) >>> FLAG_BITS) === arena.length
     const isListed = isLast && this.isChanged(position)
+    const unknown = arena.bytes[position - ROOM_BYTES]! & UNKNOWN
     this.#unmark(position)
     this.find(key)
     // The last entry grows where it is. Any other leaves a hole, so it takes room for the next growth too.
     if (isLast) arena.length = position - PREFIX_BYTES
     const at = this.#append(key, value, value.length + SPARE_BYTES + (isLast ? 0 : value.length >> 1))
+    arena.bytes[at - ROOM_BYTES]! |= unknown
     this.#mark(at, isListed, isNew)
     return at
   }
@@ -219,15 +266,17 @@ export class EntryTable {
   #growSlots(): void {
     const old = this.#slots
     const slots = new Int32Array(2 * old.length)
-    const mask = slots.length - 2
-    for (let from = 0; from < old.length; from += 2) {
-      if (old[from + 1] === 0) continue
-      let slot = (old[from]! << 1) & mask
-      while (slots[slot + 1] !== 0) slot = (slot + 2) & mask
-      slots[slot] = old[from]!
-      slots[slot + 1] = old[from + 1]!
-    }
+    for (let from = 0; from < old.length; from += 2)
+      if (old[from + 1] !== 0) place(slots, old[from]!, old[from + 1]!)
     this.#slots = slots
     free(old)
   }
+}
+
+function place(slots: Int32Array, hash: number, at: number): void {
+  const mask = slots.length - 2
+  let slot = (hash << 1) & mask
+  while (slots[slot + 1] !== 0) slot = (slot + 2) & mask
+  slots[slot] = hash
+  slots[slot + 1] = at
 }

@@ -12,8 +12,12 @@ export class FreshPrefixes {
     this.#young[store].add(prefix)
   }
 
-  has(store: number, prefix: string): boolean {
-    return this.#young[store]?.has(prefix) || this.#old[store]?.has(prefix) || false
+  isYoung(store: number, prefix: string): boolean {
+    return this.#young[store]?.has(prefix) ?? false
+  }
+
+  isOld(store: number, prefix: string): boolean {
+    return this.#old[store]?.has(prefix) ?? false
   }
 
   age(): void {

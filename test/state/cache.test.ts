@@ -4,7 +4,11 @@ import { Cache } from '../../src/state/cache.ts'
 import { MARKER, withFreshDisk } from './fresh-disk.ts'
 import { bytesText, spanOf, textOf } from './runs.ts'
 
-const access = fc.tuple(fc.constantFrom(1, 2), fc.nat(), fc.option(bytesText, { freq: 3 }))
+const access = fc.tuple(
+  fc.constantFrom(1, 2),
+  fc.nat(),
+  fc.option(fc.oneof(bytesText, fc.constant('')), { freq: 3 }),
+)
 const unit = fc.record({ accesses: fc.array(access, { maxLength: 5 }), isKept: fc.boolean() })
 const batch = fc.record({ units: fc.array(unit, { maxLength: 6 }), ages: fc.boolean() })
 
@@ -33,6 +37,7 @@ test('reads give the last kept write, while the disk is a batch behind', async (
           }
           if (isKept) kept = running
           cache[isKept ? 'keep' : 'undo']()
+          cache.purge(1)
         }
         disk.write(inFlight, MARKER, false)
         inFlight = cache.drain()
@@ -45,5 +50,5 @@ test('reads give the last kept write, while the disk is a batch behind', async (
       }
     }),
   )
-  await fc.assert(property, { seed: 1, numRuns: 100 })
+  await fc.assert(property, { seed: 1, numRuns: 200 })
 })

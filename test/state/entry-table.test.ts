@@ -67,3 +67,20 @@ test('a note lasts until the table is drained, whether or not its entry has chan
     expect([table.noteAt(read), table.noteAt(written)]).toEqual([0, 0])
   }
 })
+
+test('a purge frees the room of keys that came and went, and keeps what a drain must give', () => {
+  const table = new EntryTable({ emptyDeletes: true })
+  const set = (key, value) => table.set(table.find(spanOf(key)) || table.add(spanOf(key)), spanOf(value))
+  set('drained', 'a')
+  table.drain()
+  set('drained', '')
+  set('kept', 'b')
+  const { bytes } = table
+  for (let n = 0; n < 5000; n++) for (const value of ['some value', '']) set(`gone-${n}`, value)
+  expect(table.purge()).toBe(true)
+  expect(table.bytes).toBeLessThan(2 * bytes)
+  expect(pairsOf(table.drain())).toEqual([
+    ['drained', ''],
+    ['kept', 'b'],
+  ])
+})

@@ -9,6 +9,7 @@ const LEAST_WIDTH_MS = 1000
 const WIDTH = 'width'
 const MOST_IN_BUCKET = 8
 const EVICTIONS_PER_UNIT = 64
+const FIRST = timePart(0)
 /** A power of two. */
 const RECENT_SLICES = 4
 
@@ -44,7 +45,10 @@ export class JoinBuffer {
       ...rules,
       take: (last, _, id) => this.#evict(last, id as string),
     })
-    this.#crowdedExpiry = new Sweep(context, `${store}:crowded`, { ...rules, take: () => null })
+    this.#crowdedExpiry = new Sweep(context, `${store}:crowded`, {
+      ...rules,
+      take: (last, rest) => this.#evictCrowded(last, rest),
+    })
   }
 
   /** `id` is the key's text. Gives the record's `nth`. */
@@ -61,11 +65,11 @@ export class JoinBuffer {
     }
     const [previous, times, values] = stored
     if (times.length === MOST_IN_BUCKET) {
-      for (const [at, each] of times.entries()) this.#crowd(slice + keyPart(id), each, values[at])
+      if (this.#crowded.firstKey(slice, afterPrefix(slice)) === undefined) this.#crowded.begin(slice)
+      for (const [at, each] of times.entries()) this.#crowd(slice, id, each, values[at])
       this.#buckets.put(id, [previous, [], []] satisfies Bucket, undefined, slice)
     }
-    if (times.length === MOST_IN_BUCKET || times.length === 0)
-      return this.#crowd(slice + keyPart(id), time, value)
+    if (times.length === MOST_IN_BUCKET || times.length === 0) return this.#crowd(slice, id, time, value)
     const at = times.findLastIndex((each) => each <= time) + 1
     times.splice(at, 0, time)
     values.splice(at, 0, value)
@@ -117,12 +121,18 @@ export class JoinBuffer {
     this.#sliceExpiry.expect(last)
   }
 
-  #crowd(prefix: string, time: number, value: unknown): number {
-    const start = prefix + timePart(time)
-    const before = this.#crowded.lastKey(start, afterPrefix(start))
-    const nth = before === undefined ? 0 : readTimePart(before, start.length) + 1
-    this.#crowded.put(start + timePart(nth), value)
-    this.#crowdedExpiry.expect(readTimePart(prefix, 0))
+  #crowd(slice: string, id: string, time: number, value: unknown): number {
+    const start = keyPart(id) + timePart(time)
+    let rest = start + FIRST
+    let nth = 0
+    // Most times have one record, and a lookup costs a fraction of a seek.
+    if (this.#crowded.get(rest, slice) !== null) {
+      const before = this.#crowded.lastKey(slice + start, afterPrefix(slice + start))!
+      nth = readTimePart(before, slice.length + start.length) + 1
+      rest = start + timePart(nth)
+    }
+    this.#crowded.put(rest, value, undefined, slice)
+    this.#crowdedExpiry.expect(readTimePart(slice, 0))
     return nth
   }
 
@@ -143,6 +153,16 @@ export class JoinBuffer {
       id = previous
     }
     if (id !== null) this.#slices.put(slice, id)
+    return null
+  }
+
+  /** Goes on after the entry that has just been removed. */
+  #evictCrowded(last: number, rest: string): null {
+    let left = EVICTIONS_PER_UNIT
+    for (const entry of this.#crowded.keys(timePart(last) + rest, timePart(last + 1))) {
+      this.#crowded.put(entry, null)
+      if (--left === 0) break
+    }
     return null
   }
 }
