@@ -13,6 +13,7 @@ import { calls } from './scenarios/calls.ts'
 import { changelog } from './scenarios/changelog.ts'
 import { distance } from './scenarios/distance.ts'
 import { feed } from './scenarios/feed.ts'
+import { hotKey } from './scenarios/hot-key.ts'
 import { idle } from './scenarios/idle.ts'
 import { inputs } from './scenarios/inputs.ts'
 import { interfaces } from './scenarios/interfaces.ts'
@@ -46,6 +47,7 @@ const SCENARIOS: Record<string, (options: Options) => Promise<unknown>> = {
   hopping: (options) => windows(options, HOPPING, 4_000_000),
   session: (options) => windows(options, SESSION, 4_000_000),
   ...JOIN_SCENARIOS,
+  'hot-key': hotKey,
   nexmark,
   inputs,
   interfaces,

@@ -28,8 +28,10 @@ export function readArguments(known: string[], usual: string[]): { scenarios: st
       new Option('--sides <sides...>').choices(['millrace', 'streams']).default(['streams', 'millrace']),
     )
     .option('--seconds <seconds>', 'length of each latency and idle measurement', count, 15)
-    .option('--cases <names>', 'only these rows of `inputs`, `interfaces`, `nexmark` or `distance`', (text) =>
-      text.split(','),
+    .option(
+      '--cases <names>',
+      'only these rows of `inputs`, `interfaces`, `nexmark`, `hot-key` or `distance`',
+      (text) => text.split(','),
     )
     .option('--keep <folder>', 'keep generated backlogs here, and use them again')
     .option('--node-flags <flags>', "for Millrace's Node: --node-flags='--cpu-prof'", words, [])
