@@ -14,6 +14,7 @@ export interface Options {
   workerFlags: string[]
   streamsConfig: string[]
   streamsStore?: 'memory' | 'rocksdb'
+  streamsHeap: string
   showLogs?: boolean
 }
 
@@ -38,6 +39,7 @@ export function readArguments(known: string[], usual: string[]): { scenarios: st
     .option('--worker-flags <flags>', 'for `millrace run`', words, [])
     .option('--streams-config <settings>', "for Kafka Streams: 'name=value name=value'", words, [])
     .addOption(new Option('--streams-store <store>', 'in place of the best').choices(['memory', 'rocksdb']))
+    .option('--streams-heap <size>', 'as the JVM takes it, such as 512m', '3g')
     .option('--show-logs', "print each worker's log when it ends")
     .parse()
 

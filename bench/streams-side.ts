@@ -56,7 +56,8 @@ export async function startStreams(trial: Trial, settings: StreamsSettings): Pro
     ...settings.config,
   }
   const args = [...Object.entries(config).map((pair) => pair.join('=')), ...trial.options.streamsConfig]
-  const jvmFlags = ['-Xms3g', '-Xmx3g', '-XX:+UseParallelGC', '-XX:+UseTransparentHugePages']
+  const heap = trial.options.streamsHeap
+  const jvmFlags = [`-Xms${heap}`, `-Xmx${heap}`, '-XX:+UseParallelGC', '-XX:+UseTransparentHugePages']
   if (jdkVersion(await javaHome()) >= 25) jvmFlags.push('-XX:+UseCompactObjectHeaders')
   return trial.spawn(...(await javaCommand('StreamsMain', args, { sources: JAVA_SOURCES, jvmFlags })))
 }
