@@ -26,6 +26,8 @@ export class KeyIndex {
   /** Where the disk has nothing to add. */
   #known = new KeyRanges()
   readonly #pair: [string, undefined] = ['', undefined]
+  /** What `last` gave last, until a key is added or deleted. A busy key's sessions ask the same for each record. */
+  #answer: (KeyRange & { key: string | undefined }) | undefined
 
   /** `isDeleted` says whether the cache has deleted a key that the disk may still have. */
   constructor(store: number, disk: Disk, isDeleted: (key: string) => boolean) {
@@ -35,10 +37,12 @@ export class KeyIndex {
   }
 
   add(key: string): void {
+    this.#answer = undefined
     if (this.#young.set(key, undefined)) this.bytes += KEY_BYTES + key.length
   }
 
   delete(key: string): void {
+    this.#answer = undefined
     if (this.#young.delete(key)) this.bytes -= KEY_BYTES + key.length
     else this.#old.delete(key)
   }
@@ -64,6 +68,12 @@ export class KeyIndex {
 
   /** The highest key in `[from, to)`. */
   last(from: string, to: string | undefined): string | undefined {
+    if (this.#answer?.from !== from || this.#answer.to !== to)
+      this.#answer = { from, to, key: this.#seekLast(from, to) }
+    return this.#answer.key
+  }
+
+  #seekLast(from: string, to: string | undefined): string | undefined {
     if (!isBefore(from, to)) return undefined
     let known =
       this.#known.before(to) ?? this.#learn(runBefore(this.#disk, this.#store, { from, to }, SHORT_RUN))

@@ -25,7 +25,9 @@ export const MAX_VERSION = 63
 /** The time of a value that was stored without one. */
 export const NO_TIME = Number.NEGATIVE_INFINITY
 
-// MessagePack's tags. A number alone, such as a count, takes a tenth of the time without the library.
+// MessagePack's tags. A number or a boolean alone, such as a count or a timer, takes a tenth of the time without the library.
+const FALSE = 0xc2
+const TRUE = 0xc3
 const INT32 = 0xd2
 const FLOAT64 = 0xcb
 
@@ -99,6 +101,7 @@ export class ValueCodec {
   encode(value: unknown): Span {
     if (typeof value === 'number') return this.#encodeNumber(value)
     if (value === null) return NOTHING
+    if (typeof value === 'boolean') return this.#encodeBoolean(value)
     const layouts = this.#layouts
     for (let i = 0; i < layouts.length; i++) {
       const numbers = layouts[i]!.encode(value)
@@ -144,6 +147,7 @@ export class ValueCodec {
     const tag = view.getUint8(start + 1)
     if (tag === INT32) return view.getInt32(start + 2)
     if (tag === FLOAT64) return view.getFloat64(start + 2)
+    if (tag === TRUE || tag === FALSE) return tag === TRUE
     input.length = 0
     input.append(bytes)
     return (encoding === MAPS ? asMaps : asRecords).unpack(input.bytes, { start: 1, end: input.length })
@@ -167,6 +171,16 @@ export class ValueCodec {
       view.setFloat64(start + 2, value)
       scalar.end = start + 10
     }
+    return scalar
+  }
+
+  #encodeBoolean(value: boolean): Span {
+    const { view } = scalar
+    const start = STAMP_BYTES
+    scalar.start = start
+    view.setUint8(start, this.#firstByte(MAPS))
+    view.setUint8(start + 1, value ? TRUE : FALSE)
+    scalar.end = start + 2
     return scalar
   }
 
