@@ -9,6 +9,7 @@ import { requireKey, returned, settled } from '../result.ts'
 import type { Trace } from '../trace.ts'
 import { Guard } from './guard.ts'
 import { KeyTimers } from './key-timers.ts'
+import { type Lender, LentContext } from './lent-context.ts'
 import { openStore } from './stores.ts'
 import { Ticks } from './ticks.ts'
 
@@ -94,16 +95,14 @@ class ProcessorRun {
       ),
       cancelTimer: guard.lend((id: string) => this.#timersFor(id).cancel(this.#key, id)),
     }
-    return Object.defineProperties(methods, {
-      key: { get: () => this.#key },
-      meta: { get: () => this.#meta },
-      time: { get: () => this.#meta.time },
-      now: { get: () => Math.floor(this.#context.clock.now()) },
-      state: {
-        get: guard.lend(() => this.#getState()),
-        set: guard.lend((state) => this.#setState(returned(state, this.#step))),
-      },
-    }) as UserContext
+    const lender: Lender = {
+      key: () => this.#key,
+      meta: () => this.#meta,
+      now: () => Math.floor(this.#context.clock.now()),
+      state: guard.lend(() => this.#getState()),
+      setState: guard.lend((state) => this.#setState(returned(state, this.#step))),
+    }
+    return Object.assign(new LentContext(lender), methods) as UserContext
   }
 
   #copy(value: unknown): unknown {
