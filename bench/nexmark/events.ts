@@ -60,7 +60,7 @@ const LAST_PEOPLE = 64
 
 /**
  * The same `count` events every time, in order of time. The last are people who sign up a minute after
- * the rest, which closes the windows.
+ * all auctions have ended, which closes the windows.
  */
 export function* events(count: number, perSecond = EVENTS_PER_SECOND): Generator<Event> {
   const random = new Random(1)
@@ -96,7 +96,7 @@ export function* events(count: number, perSecond = EVENTS_PER_SECOND): Generator
       yield { kind: 'bid', id: index, at, auction, bidder, price: price() }
     }
   }
-  for (let id = 0; id < LAST_PEOPLE; id++) yield person(id, timeOf(count) + 60_000)
+  for (let id = 0; id < LAST_PEOPLE; id++) yield person(id, timeOf(count) + 2 * meanAuctionMs + 60_000)
 }
 
 /** A bid has its auction's key, so the two share a partition. */

@@ -3,7 +3,7 @@ import { z } from 'zod'
 
 const id = z.number()
 
-/** The fields that any of the queries reads. */
+/** The fields that any of the queries reads. It is used compiled, as the peer's Jackson is by Blackbird. */
 const Event = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('person'), id, name: z.string(), city: z.string(), state: z.string() }),
   z.object({ kind: z.literal('auction'), id, seller: id, category: id, expires: z.number() }),
@@ -25,6 +25,6 @@ export const IN_ORDER = { grace: '0s' } as const
 /** A query over the events. The key of a person or an auction is its id, and that of a bid is its auction's. */
 export function nexmark(query: (events: Stream<string, Event>) => void): Topology {
   return topology(process.env.APPLICATION ?? 'nexmark', (t) =>
-    query(t.stream('events', { value: json(Event) })),
+    query(t.stream('events', { value: json(z.compile(Event)) })),
   )
 }
