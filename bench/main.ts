@@ -20,6 +20,7 @@ import { interfaces } from './scenarios/interfaces.ts'
 import { JOIN_SCENARIOS } from './scenarios/joins.ts'
 import { latency } from './scenarios/latency.ts'
 import { memory } from './scenarios/memory.ts'
+import { metrics } from './scenarios/metrics.ts'
 import { moves } from './scenarios/moves.ts'
 import { output } from './scenarios/output.ts'
 import { restore } from './scenarios/restore.ts'
@@ -37,6 +38,7 @@ const SCENARIOS: Record<string, (options: Options) => Promise<unknown>> = {
   calls,
   latency,
   memory,
+  metrics,
   restore,
   changelog,
   moves,
