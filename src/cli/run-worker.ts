@@ -81,7 +81,13 @@ export async function runWorker(
       meter,
     })
     const store = new PostgresOutbox(topology.id, database)
-    const outlet = new Outbox({ store, log: kafka.output, clock, limitBytes: options.outboxLimit })
+    const outlet = new Outbox({
+      store,
+      log: kafka.output,
+      clock,
+      limitBytes: options.outboxLimit,
+      usesThreads: true,
+    })
     const disks = new OpenDisks(slot)
     const edges = {
       log: spool,

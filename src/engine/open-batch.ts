@@ -90,15 +90,20 @@ export class OpenBatch {
     return this.#cache.presort() || this.#buffers.some((buffer) => buffer.presort())
   }
 
-  drain(): Pick<Batch, 'records' | 'rows' | 'deadLetters' | 'replayed' | 'stepCounts' | 'output'> {
+  drain(): Pick<
+    Batch,
+    'records' | 'rows' | 'deadLetters' | 'replayed' | 'stepCounts' | 'output' | 'comingOutput'
+  > {
     const rows = new Map([...this.#bufferOf].map(([sink, buffer]) => [sink, buffer.drain()]))
+    const output = this.output?.drain()
     const drained = {
       records: this.records,
       rows,
       deadLetters: this.#deadLetters,
       replayed: this.#replayed,
       stepCounts: this.#stepCounts,
-      output: this.output?.drain(),
+      output: output instanceof Promise ? undefined : output,
+      comingOutput: output instanceof Promise ? output : undefined,
     }
     this.#deadLetters = []
     this.#replayed = []
