@@ -13,6 +13,7 @@ interface Zod {
       type: string
       shape: Record<string, Zod>
       catchall?: unknown
+      checks?: { _zod: { def: { when?: unknown } } }[]
       element: Zod
       innerType: Zod
       in: Zod
@@ -46,6 +47,8 @@ export function fieldsRead(root: StandardSchemaV1): Wanted | undefined {
 
 function wantedBy({ _zod }: Zod, visit: (inner: Zod) => Wanted | undefined): Wanted | undefined {
   const definition = _zod?.def
+  // Such a check runs on the input itself, where that has the wrong type.
+  if (definition?.checks?.some((check) => check._zod.def.when !== undefined)) return undefined
   switch (definition?.type) {
     case 'object':
       if (definition.catchall !== undefined) return undefined

@@ -58,6 +58,16 @@ test.each(
     'plain within': z.object({ c: z.object({ a: z.unknown() }).refine(hasOne).nullable().default({ a: 0 }) }),
     'caught within': z.object({ c: plain.catch(({ value }) => ({ a: Object.keys(value ?? {}).length })) }),
     items: z.object({ c: z.array(z.object({ d: z.unknown() }).transform(Object.keys)).readonly() }),
+    'refined union': z.union([z.object({ d: z.string() }), plain]).refine(hasTwo, { when: () => true }),
+    'refined items': z.object({
+      c: z
+        .array(plain)
+        .refine((c) => JSON.stringify(c)?.includes('d') !== true, { when: () => true })
+        .optional(),
+    }),
+    'refined within': z.object({
+      c: plain.refine((c) => JSON.stringify(c)?.includes('d') !== true, { when: () => true }).optional(),
+    }),
     'union within': z.union([
       z.object({ c: z.object({ a: z.string() }) }),
       z.object({ c: z.array(z.object({ d: z.unknown() })) }),
