@@ -22,6 +22,7 @@ export class Selection {
   readonly #to: string | undefined
   readonly #since: number
   readonly #until: number
+  #last: string | undefined
 
   constructor(store: QueryableStore, id: number, { key, from, to, since, until }: StateQuery) {
     if (key !== undefined && (from ?? to) !== undefined) throw invalidQuery('give a key or a range, not both')
@@ -41,8 +42,14 @@ export class Selection {
     }
   }
 
-  /** Judges by the user's key alone. */
+  /** Says that entries after this key of the store will not be needed. */
+  endAt(text: string): void {
+    this.#last = text
+  }
+
+  /** Judges by the key alone. */
   mayHave(text: string): boolean {
+    if (this.#last !== undefined && text > this.#last) return false
     const part = this.#store.keyAt === 'last' ? text.slice(TIME_PART_LENGTH) : text
     return part >= this.#from && (this.#to === undefined || part < this.#to)
   }

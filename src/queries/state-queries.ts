@@ -59,6 +59,7 @@ export class StateQueries {
         (await this.#disks?.readAt(row, read)) ?? read(await copyFromChangelog(this.#ledger, row, selection))
       for (const [text, entry] of more) found.push([text, { ...entry, task }])
       found = found.sort(([a], [b]) => (a < b ? -1 : Number(a > b))).slice(0, limit + 1)
+      if (found.length > limit) selection.endAt(found[limit]![0])
       if (hasOneHome && found.length > 0) {
         elsewhere = []
         break
