@@ -1,15 +1,14 @@
 import { deepStrictEqual, strictEqual } from 'node:assert'
-import { createReadStream } from 'node:fs'
 import { mkdtemp, rm, stat, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import Papa from 'papaparse'
 import type { Inbox } from '../../src/engine/ports/log.ts'
 import { KafkaLog } from '../../src/kafka/log.ts'
 import { Daemon } from '../../test/support/daemon.ts'
 import { createTopic } from '../../test/support/kafka-topic.ts'
 import { parseLog } from '../../test/support/millrace.ts'
+import { run } from '../../test/support/run.ts'
 import type { Options } from '../options.ts'
 import { fixed, megabytes, printTable, progress, short } from '../report.ts'
 import { PARTITIONS, type Servers, startServers } from '../servers.ts'
@@ -36,11 +35,12 @@ export async function feed(options: Options): Promise<number> {
   const expected = { rows, quantity: 0 }
   await writeFile(file, stockRows(expected))
   const { size } = await stat(file)
+  // Otherwise the first side would share the machine with the writing of the file.
+  await run('sync', [])
 
   progress('Running the parser alone')
-  const began = performance.now()
-  strictEqual(await parseAlone(file), rows)
-  const bareSeconds = (performance.now() - began) / 1000
+  const bare = JSON.parse(await run(process.execPath, [join(ROOT, 'bench/bare-parser.ts'), file]))
+  strictEqual(bare.rows, rows)
   progress('Running Millrace')
   const { seconds, cpuSeconds, peaks } = await load(servers, dir, options)
   progress('Reading the topic back')
@@ -50,10 +50,10 @@ export async function feed(options: Options): Promise<number> {
     seconds: fixed(time, 1),
     'rows a second': short(rows / time),
     'MB a second': megabytes(size / time),
-    share: fixed(bareSeconds / time, 2),
+    share: fixed(bare.seconds / time, 2),
   })
   printTable(`Feed: ${short(rows)} rows, ${megabytes(size)} MB of CSV. The topic equals the recount.`, [
-    { side: 'Papa Parse alone', ...rates(bareSeconds) },
+    { side: 'Papa Parse alone', ...rates(bare.seconds) },
     {
       side: 'Millrace, from its claim',
       ...rates(seconds),
@@ -80,21 +80,6 @@ function* stockRows(totals: Totals): Generator<string> {
   }
 }
 
-/** Whole chunks are the parser's quickest way to stream. */
-function parseAlone(file: string): Promise<number> {
-  let rows = 0
-  return new Promise((resolve, reject) =>
-    Papa.parse(createReadStream(file, 'utf8'), {
-      header: true,
-      chunk: ({ data }) => {
-        rows += data.length
-      },
-      complete: () => resolve(rows),
-      error: reject,
-    }),
-  )
-}
-
 async function load(
   { kafka, postgres }: Servers,
   dir: string,
@@ -102,9 +87,9 @@ async function load(
 ): Promise<{ seconds: number; cpuSeconds: number; peaks: number[] }> {
   await createTopic(kafka.brokers, { name: 'stock', partitions: PARTITIONS })
   const servers = { KAFKA_BROKERS: kafka.brokers.join(), DATABASE_URL: await postgres.createDatabase() }
-  const run = [join(ROOT, 'bin/millrace.js'), 'run', join(ROOT, 'bench/topologies/stock-file.ts')]
+  const command = [join(ROOT, 'bin/millrace.js'), 'run', join(ROOT, 'bench/topologies/stock-file.ts')]
   const flags = ['--until-caught-up', '--state-dir', join(dir, 'state'), ...workerFlags]
-  const worker = new Daemon(process.execPath, [...nodeFlags, ...run, ...flags], {
+  const worker = new Daemon(process.execPath, [...nodeFlags, ...command, ...flags], {
     logFile: join(dir, 'worker.log'),
     env: { ...process.env, ...servers, FOLDER: dir },
   })
