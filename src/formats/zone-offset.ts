@@ -3,28 +3,35 @@ import { parseOffset } from './parse-time.ts'
 
 const DAY_MS = 86_400_000
 const MAX_ZONES = 1000
+/** Over all zones. They cover 50 years in one. */
+const MAX_DAYS = 20_000
 
 interface Zone {
   clock: Intl.DateTimeFormat
-  /** The last day asked about, and the offsets before and after it. Asking `Intl` takes microseconds. */
-  day: number
-  offsets: number[]
+  /** The offsets before and after each day that has been asked about. Asking `Intl` takes microseconds. */
+  days: Map<number, number[]>
 }
 
 const zones = new Map<string, Zone>()
+let keptDays = 0
 
 /** The UTC offset of `name` when its clocks showed `localMs`, unless they showed that twice or never. */
 export function zoneOffset(name: string, localMs: number): number | undefined {
   if (name === 'UTC') return 0
   const zone = zoneNamed(name)
-  const day = Math.floor(localMs / DAY_MS)
-  if (zone.day !== day) {
-    zone.offsets = [...new Set([day - 1, day + 2].map((near) => offsetAt(zone, near * DAY_MS)))]
-    zone.day = day
-  }
-  if (zone.offsets.length === 1) return zone.offsets[0]
-  const fitting = zone.offsets.filter((offset) => offsetAt(zone, localMs - offset) === offset)
+  const offsets = offsetsAround(zone, Math.floor(localMs / DAY_MS))
+  if (offsets.length === 1) return offsets[0]
+  const fitting = offsets.filter((offset) => offsetAt(zone, localMs - offset) === offset)
   return fitting.length === 1 ? fitting[0] : undefined
+}
+
+function offsetsAround(zone: Zone, day: number): number[] {
+  let offsets = zone.days.get(day)
+  if (offsets) return offsets
+  offsets = [...new Set([day - 1, day + 2].map((near) => offsetAt(zone, near * DAY_MS)))]
+  if (++keptDays % MAX_DAYS === 0) for (const { days } of zones.values()) days.clear()
+  zone.days.set(day, offsets)
+  return offsets
 }
 
 function zoneNamed(name: string): Zone {
@@ -32,7 +39,7 @@ function zoneNamed(name: string): Zone {
   if (zone) return zone
   try {
     const clock = new Intl.DateTimeFormat('en-US', { timeZone: name, timeZoneName: 'longOffset' })
-    zone = { clock, day: Number.NaN, offsets: [] }
+    zone = { clock, days: new Map() }
   } catch {
     throw new MillraceError('INVALID_ZONE', `${name} is no time zone. Name one such as UTC or Europe/Berlin.`)
   }

@@ -78,6 +78,7 @@ test.each(
       z.object({ a: z.literal(1), b: z.unknown() }),
       z.object({ a: z.literal(2), d: z.unknown() }),
     ]),
+    compiled: z.compile(z.object({ ...shape, c: z.object({ a: z.unknown() }).optional() })),
     mini: mini.object({ a: mini.number() }),
     'mini strict': mini.strictObject({ a: mini.number(), b: mini.string() }),
     'mini loose': mini.looseObject({ a: mini.number() }),
