@@ -73,5 +73,7 @@ export const QUERIES: Query[] = [
     columns: 'bidder bigint, start_ms bigint, end_ms bigint, bids bigint, primary key (bidder, start_ms)',
     model: models.bidderSessions,
     events: SHORT,
+    // Each bid leaves a deleted session in the cache, which the next must pass over. A large cache is ten times as slow.
+    streamsConfig: { 'statestore.cache.max.bytes': 30_000 },
   },
 ]
