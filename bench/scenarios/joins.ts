@@ -7,7 +7,7 @@ export const JOIN_SCENARIOS: Record<string, (options: Options) => Promise<void>>
   Object.entries(JOINS).map(([name, job]) => [
     name,
     async (options: Options) => {
-      const records = options.records ?? (['foreign-key', 'stream-stream'].includes(name) ? 4e6 : 10e6)
+      const records = options.records ?? (name === 'stream-stream' ? 4e6 : 10e6)
       for (const keys of options.keys ?? [100_000]) await race(options, job, { keys, records })
     },
   ]),

@@ -11,7 +11,7 @@ import { type Batch, type DeadLetter, Fenced, type TaskRow } from './ports/ledge
 import type { Publisher } from './ports/output.ts'
 import { Processor } from './processor.ts'
 import type { Head } from './read/head.ts'
-import { Inputs } from './read/inputs.ts'
+import { BEHIND_RECORDS, Inputs } from './read/inputs.ts'
 import { type Allowance, Runner } from './runner.ts'
 import type { TaskParts } from './task-context.ts'
 import type { TaskHost, TaskStart } from './task-host.ts'
@@ -177,7 +177,9 @@ export class Task {
   }
 
   get isBehind(): boolean {
-    return this.#stopped === undefined && !this.isFull && (this.feed ?? this.#inputs).isBehind
+    if (this.#stopped !== undefined || this.isFull) return false
+    const backlogs = this.#processor.timetable?.backlogs ?? []
+    return (this.feed ?? this.#inputs).isBehind || backlogs.some(({ lag = 0 }) => lag > BEHIND_RECORDS)
   }
 
   /** Whether it has processed all that it is going to, unless more is fetched. */

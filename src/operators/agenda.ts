@@ -44,6 +44,8 @@ export interface Backlog {
   /** Work is numbered as it is accepted, through restarts. With none unfinished, these two are equal. */
   readonly oldestTicket: number
   readonly nextTicket: number
+  /** How many items wait for nothing but the task's time. Many of them count as lag, so they share commits. */
+  readonly lag?: number
   /** How many promises of user code it waits for now. */
   readonly waits: number
   /** Each unit ends with one of these two. Neither may use a store. */

@@ -10,7 +10,7 @@ import { RepartitionHead } from './repartition-head.ts'
 import { SourceHead } from './source-head.ts'
 
 /** With more lag than this, a task lets its batch grow. */
-const BEHIND_RECORDS = 2000
+export const BEHIND_RECORDS = 2000
 
 /** A task's inputs, merged by time. */
 export class Inputs {

@@ -60,6 +60,10 @@ export class AskQueue<Item> implements Agenda<Item>, Backlog {
     return this.#line?.next ?? 0
   }
 
+  get lag(): number {
+    return this.nextTicket - this.oldestTicket
+  }
+
   add(id: string, seen: number): void {
     const line = this.#loaded()
     const dueAt = this.#context.clock.now() + MOST_WAIT_MS
