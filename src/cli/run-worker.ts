@@ -81,13 +81,7 @@ export async function runWorker(
       meter,
     })
     const store = new PostgresOutbox(topology.id, database)
-    const outlet = new Outbox({
-      store,
-      log: kafka.output,
-      clock,
-      limitBytes: options.outboxLimit,
-      usesThreads: true,
-    })
+    const outlet = new Outbox({ store, log: kafka.output, clock, limitBytes: options.outboxLimit })
     const disks = new OpenDisks(slot)
     const edges = {
       log: spool,

@@ -72,7 +72,6 @@ export class Committer {
 
   /** Ends the tasks that an error names, and goes on without them. Gives any other error. */
   async #commit(offered: Sealed[], manner: Manner): Promise<unknown> {
-    if (offered.some(({ batch }) => batch.comingOutput)) await Promise.all(offered.map(awaitOutput))
     for (let deadlocks = 0; ; ) {
       const group = offered.filter(({ task }) => !task.hasEnded)
       try {
@@ -127,14 +126,6 @@ export class Committer {
         throw error
       },
     )
-  }
-}
-
-async function awaitOutput({ task, batch }: Sealed): Promise<void> {
-  try {
-    batch.output ??= await batch.comingOutput
-  } catch (error) {
-    task.fail(error)
   }
 }
 

@@ -90,20 +90,15 @@ export class OpenBatch {
     return this.#cache.presort() || this.#buffers.some((buffer) => buffer.presort())
   }
 
-  drain(): Pick<
-    Batch,
-    'records' | 'rows' | 'deadLetters' | 'replayed' | 'stepCounts' | 'output' | 'comingOutput'
-  > {
+  drain(): Pick<Batch, 'records' | 'rows' | 'deadLetters' | 'replayed' | 'stepCounts' | 'output'> {
     const rows = new Map([...this.#bufferOf].map(([sink, buffer]) => [sink, buffer.drain()]))
-    const output = this.output?.drain()
     const drained = {
       records: this.records,
       rows,
       deadLetters: this.#deadLetters,
       replayed: this.#replayed,
       stepCounts: this.#stepCounts,
-      output: output instanceof Promise ? undefined : output,
-      comingOutput: output instanceof Promise ? output : undefined,
+      output: this.output?.drain(),
     }
     this.#deadLetters = []
     this.#replayed = []

@@ -17,7 +17,7 @@ export class TopicLoad {
   records = 0
   readonly #to: Destination
   readonly #loader: Loader | undefined
-  readonly #buffer = new BatchBuffer(systemClock, true)
+  readonly #buffer = new BatchBuffer(systemClock)
   readonly #key = new Encoded()
   readonly #value = new Encoded()
   #sending: Promise<void> = Promise.resolve()
@@ -44,7 +44,7 @@ export class TopicLoad {
   }
 
   async flush(): Promise<void> {
-    const output = await this.#buffer.drain()
+    const output = this.#buffer.drain()
     await this.#sending
     if (output === undefined) return
     this.#sending = this.#loader!.publish([output.encoded]).then(() => {

@@ -1,30 +1,15 @@
-import pLimit from 'p-limit'
 import type { Clock } from '../engine/ports/clock.ts'
 import type { Header } from '../engine/ports/log.ts'
 import type { Destination, Output, OutputBuffer } from '../engine/ports/output.ts'
 import { MillraceError } from '../error.ts'
-import { BatchWriter, fieldsSize, loneBatchSize, type Run } from '../kafka/record-batch/writer.ts'
+import { BatchWriter, fieldsSize, loneBatchSize } from '../kafka/record-batch/writer.ts'
 import type { Span } from '../state/span.ts'
-import {
-  type AddressedBatch,
-  compactBatch,
-  compactBatchAside,
-  encodeOutput,
-  FULL_BATCH_BYTES,
-  MIN_ASIDE_BYTES,
-} from './encoded-output.ts'
+import { type AddressedBatch, compactBatch, encodeOutput, FULL_BATCH_BYTES } from './encoded-output.ts'
 
 /** About what a record takes beside its fields. */
 const FRAMING_BYTES = 8
 /** One large lane in the last batch must not give each of many lanes as much. */
 const MAX_HEAD_START = 2 * 1024 * 1024
-
-/** Each compressor takes a megabyte, and Node's four threads also serve files and name lookups. */
-const twoAtATime = pLimit(2)
-
-interface AddressedRun extends Omit<AddressedBatch, 'batch'> {
-  run: Run
-}
 
 /** The records for one partition. */
 interface Lane {
@@ -37,7 +22,6 @@ interface Lane {
 export class BatchBuffer implements OutputBuffer {
   bytes = 0
   readonly #clock: Clock
-  readonly #usesThreads: boolean
   /** By topic name, and then by partition. */
   readonly #lanes = new Map<string, (Lane | undefined)[]>()
   /** The first `#touchedCount` are those of the running unit. */
@@ -50,9 +34,7 @@ export class BatchBuffer implements OutputBuffer {
   /** A time that has passed, which spares most records a look at the clock. */
   #lately: number
 
-  /** With `usesThreads`, large output is compressed off this thread, which a fake clock cannot wait for. */
-  constructor(clock: Clock, usesThreads = false) {
-    this.#usesThreads = usesThreads
+  constructor(clock: Clock) {
     this.#clock = clock
     this.#lately = clock.now()
   }
@@ -95,29 +77,27 @@ export class BatchBuffer implements OutputBuffer {
     this.keep()
   }
 
-  drain(): Output | Promise<Output> | undefined {
+  drain(): Output | undefined {
     this.undo()
-    const writers: BatchWriter[] = []
-    const runs: AddressedRun[] = []
+    const batches: AddressedBatch[] = []
+    let records = 0
     for (const [topic, lanes] of this.#lanes) {
       for (const [partition, lane] of lanes.entries()) {
-        if (lane === undefined) continue
-        writers.push(lane.writer)
-        for (const run of lane.writer.runs()) runs.push({ topic, partition, run })
+        for (const run of lane?.writer.runs() ?? []) {
+          batches.push({ topic, partition, batch: compactBatch(run) })
+          records += run.count
+        }
       }
     }
+    const writers = [...this.#lanes.values()].flat().flatMap((lane) => lane?.writer ?? [])
+    for (const writer of writers) writer.free()
     this.#laneBytes = Math.ceil(this.bytes / Math.max(writers.length, 1))
     this.#lanes.clear()
     this.#touched = []
     this.bytes = this.#keptBytes = this.#unit = 0
-    if (runs.length === 0) return undefined
-    const finish = (batches: Buffer[]): Output => {
-      for (const writer of writers) writer.free()
-      return outputOf(runs, batches)
-    }
-    return this.#usesThreads && runs.some(({ run }) => run.records.length >= MIN_ASIDE_BYTES)
-      ? Promise.all(runs.map(({ run }) => twoAtATime(compactBatchAside, run))).then(finish)
-      : finish(runs.map(({ run }) => compactBatch(run)))
+    if (records === 0) return undefined
+    const encoded = encodeOutput(batches)
+    return { records, bytes: encoded.length, encoded }
   }
 
   #openLane({ name, partitions }: Destination, partition: number): Lane {
@@ -139,13 +119,6 @@ export class BatchBuffer implements OutputBuffer {
         `refuses. Correct the time, or raise the topic's message.timestamp.${side}.max.ms.`,
     )
   }
-}
-
-function outputOf(runs: AddressedRun[], batches: Buffer[]): Output {
-  const encoded = encodeOutput(
-    runs.map(({ topic, partition }, at) => ({ topic, partition, batch: batches[at]! })),
-  )
-  return { records: runs.reduce((sum, { run }) => sum + run.count, 0), bytes: encoded.length, encoded }
 }
 
 function tooLarge({ name, limits }: Destination, size: number): MillraceError {

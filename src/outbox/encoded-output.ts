@@ -1,4 +1,3 @@
-import { zstdAside } from '../kafka/record-batch/compression.ts'
 import { type EncodeOptions, sealBatch } from '../kafka/record-batch/encode.ts'
 import { FIELD, HEADER_SIZE, PREFIX_SIZE } from '../kafka/record-batch/layout.ts'
 import type { Run } from '../kafka/record-batch/writer.ts'
@@ -12,23 +11,16 @@ export interface AddressedBatch {
 
 /** Below this, setting up the compressor costs more than the bytes that it saves. */
 const MIN_COMPRESSED_BYTES = 2048
-/** Below this, the way to another thread and back takes longer than compressing. */
-export const MIN_ASIDE_BYTES: number = 32 * 1024
 const COMPRESSED: EncodeOptions = { compression: 'zstd' }
 
 /** Batches are cut at this size even where the topic takes more, since readers hold them whole. */
 export const FULL_BATCH_BYTES: number = 512 * 1024
 
 /** A batch that is compressed where that pays, and so is never larger than its run was cut to be. */
-export function compactBatch(run: Run, zstd?: Buffer): Buffer {
+export function compactBatch(run: Run): Buffer {
   if (run.records.length < MIN_COMPRESSED_BYTES) return sealBatch(run)
-  const compressed = sealBatch(run, COMPRESSED, zstd)
+  const compressed = sealBatch(run, COMPRESSED)
   return compressed.length < HEADER_SIZE + run.records.length ? compressed : sealBatch(run)
-}
-
-/** The same, with a large run compressed on another thread. */
-export async function compactBatchAside(run: Run): Promise<Buffer> {
-  return compactBatch(run, run.records.length < MIN_ASIDE_BYTES ? undefined : await zstdAside(run.records))
 }
 
 /** For each batch: the length of its topic's name (one byte), the name, the partition (int32), the batch. */

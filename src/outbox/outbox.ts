@@ -13,18 +13,14 @@ export interface OutboxParts {
   clock: Clock
   /** For all of the worker's tasks. Each has an equal share, so that one that is stuck stops no other. */
   limitBytes: number
-  /** Whether large output is compressed on other threads. */
-  usesThreads?: boolean
 }
 
 /** One worker's output: encoded into its batches, committed with them, and then published. */
 export class Outbox implements Outlet {
   readonly #host: PublisherHost
-  readonly #usesThreads: boolean
   readonly #publishers = new Set<TaskPublisher>()
 
-  constructor({ store, log, clock, limitBytes, usesThreads = false }: OutboxParts) {
-    this.#usesThreads = usesThreads
+  constructor({ store, log, clock, limitBytes }: OutboxParts) {
     this.#host = {
       store,
       log,
@@ -60,7 +56,7 @@ export class Outbox implements Outlet {
   }
 
   buffer(): OutputBuffer {
-    return new BatchBuffer(this.#host.clock, this.#usesThreads)
+    return new BatchBuffer(this.#host.clock)
   }
 
   review(tasks: TaskId[]): void {

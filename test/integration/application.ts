@@ -60,13 +60,7 @@ export async function application(schema = '', partitions = 1, configs = {}) {
     const disks = new Slot(folder, id, logger)
     const output = new KafkaOutput({ brokers: sharedBrokers(), clientId: id }, id)
     const store = new PostgresOutbox(id, database)
-    const outlet = new Outbox({
-      store,
-      log: output,
-      clock: systemClock,
-      limitBytes: 2 ** 26,
-      usesThreads: true,
-    })
+    const outlet = new Outbox({ store, log: output, clock: systemClock, limitBytes: 2 ** 26 })
     const edges = { log, outlet, group: new LoneGroup(), ledger, disks, clock: systemClock, logger }
     watch(edges)
     const worker = new Worker(topology(id, define), edges, {

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util'
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import type { Clock } from '../../src/engine/ports/clock.ts'
@@ -91,24 +90,4 @@ test('a timestamp is judged against the present', () => {
   for (const timestamp of [-2, 1.5, Number.NaN]) expect(stage(timestamp, {})).toThrow(/whole milliseconds/)
   buffer.keep()
   expect(buffer.drain()!.records).toBe(2)
-})
-
-test('large output that other threads compress is the same, and the next batch does not disturb it', async () => {
-  const [here, aside] = [open(), new BatchBuffer({ now: () => 0 } as Clock, true)]
-  const fill = (buffer, from) => {
-    for (let n = from; n < from + 30_000; n++) {
-      const value = span(Buffer.from(`value ${n} `.repeat(5)))
-      buffer.stage(topic('a'), Number(n % 1000 === 0), span(Buffer.from(`${n}`)), value, n, [])
-      buffer.keep()
-    }
-    return buffer.drain()
-  }
-  const coming = [fill(aside, 0), fill(aside, 30_000)]
-  expect(coming).toEqual([expect.any(Promise), expect.any(Promise)])
-  for (const [at, output] of (await Promise.all(coming)).entries()) {
-    const { records, encoded } = fill(here, 30_000 * at)
-    const recordsIn = (bytes) => decoded(decodeOutput(bytes).map(({ batch }) => batch))
-    expect(output.records).toBe(records)
-    expect(isDeepStrictEqual(recordsIn(output.encoded), recordsIn(encoded))).toBe(true)
-  }
 })

@@ -159,8 +159,6 @@ export interface Batch {
   replayed: Replayed[]
   /** For the outbox. */
   output: Output | undefined
-  /** Stands in for `output` until the committer has waited for it. */
-  comingOutput?: Promise<Output> | undefined
   /** The offsets of records whose row has one attempt left. */
   suspects: ReadonlySet<number>
 }

@@ -45,8 +45,8 @@ export interface OutputBuffer {
   ): void
   keep(): void
   undo(): void
-  /** Gives nothing if no record has been kept, and a promise while other threads compress it. */
-  drain(): Output | Promise<Output> | undefined
+  /** Gives nothing if no record has been kept. */
+  drain(): Output | undefined
 }
 
 /** Sends one task's outbox to Kafka: first what earlier owners left in the ledger, then each confirmed batch. */

@@ -1,14 +1,5 @@
 import { createRequire } from 'node:module'
-import { promisify } from 'node:util'
-import {
-  constants,
-  gunzipSync,
-  gzipSync,
-  type ZstdOptions,
-  zstdCompress,
-  zstdCompressSync,
-  zstdDecompressSync,
-} from 'node:zlib'
+import { constants, gunzipSync, gzipSync, zstdCompressSync, zstdDecompressSync } from 'node:zlib'
 import type * as Client from '@platformatic/kafka'
 import { lz4SizeBound, snappySize } from './decompressed-size.ts'
 
@@ -35,16 +26,12 @@ export const CODECS: Record<Compression, Codec> = {
   gzip: zlibCodec(gzipSync, gunzipSync),
   snappy: clientCodec('snappy', snappySize),
   lz4: clientCodec('lz4', lz4SizeBound),
-  zstd: zlibCodec((bytes) => zstdCompressSync(bytes, fastZstd(bytes)), zstdDecompressSync),
+  zstd: zlibCodec(zstdFast, zstdDecompressSync),
 }
 
-/** As the codec's `compress`, on another thread. */
-export function zstdAside(bytes: Buffer): Promise<Buffer> {
-  return promisify(zstdCompress)(bytes, fastZstd(bytes))
-}
-
-function fastZstd({ length }: Buffer): ZstdOptions {
-  return { params: { [constants.ZSTD_c_compressionLevel]: 1 }, chunkSize: Math.max(length >> 1, 1024) }
+function zstdFast(bytes: Buffer): Buffer {
+  const params = { [constants.ZSTD_c_compressionLevel]: 1 }
+  return zstdCompressSync(bytes, { params, chunkSize: Math.max(bytes.length >> 1, 1024) })
 }
 
 // The Kafka client calls the same zlib functions, but cannot pass them a limit.

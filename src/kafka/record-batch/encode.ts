@@ -52,10 +52,10 @@ export function encodeRuns(records: Iterable<OutputRecord>, limit: number): Run[
   return writer.runs()
 }
 
-/** Copies a run behind its header. A caller that has its records `compressed` already may give them. */
-export function sealBatch(run: Run, options: EncodeOptions = {}, compressed?: Buffer): Buffer {
+/** Copies a run behind its header. */
+export function sealBatch(run: Run, options: EncodeOptions = {}): Buffer {
   const { baseOffset = 0, compression = 'none', producer = NO_PRODUCER } = options
-  const records = compressed ?? CODECS[compression].compress(run.records)
+  const records = CODECS[compression].compress(run.records)
   const batch = Buffer.allocUnsafe(HEADER_SIZE + records.length)
   batch.set(records, HEADER_SIZE)
   batch.writeBigInt64BE(BigInt(baseOffset), FIELD.baseOffset)

@@ -8,15 +8,10 @@ export function varintSize(value: number): number {
 
 /** Zigzag, by arithmetic and with the sign kept apart, so that it is exact up to 2^53 and not just 2^31. */
 export function writeVarint(bytes: Buffer, start: number, value: number): number {
-  // Most of a record's varints take one byte or two, which need no division.
+  // Most of a record's varints take one byte, which needs no division.
   if (value >= 0 && value < 64) {
     bytes[start] = value << 1
     return start + 1
-  }
-  if (value >= 64 && value < 8192) {
-    bytes[start] = (value << 1) | 0x80
-    bytes[start + 1] = value >> 6
-    return start + 2
   }
   const magnitude = value < 0 ? -value - 1 : value
   let at = start
