@@ -1,5 +1,4 @@
 import { ENTRY_HEADER_BYTES, Entry } from '../../state/entries.ts'
-import { free } from '../../state/free.ts'
 import { type Combine, mergeRuns } from '../../state/merge-entries.ts'
 import { Span } from '../../state/span.ts'
 import type { Handlers, Pipeline } from '../pipeline.ts'
@@ -146,10 +145,8 @@ function sendRows(
   hear: (changed: number) => void,
   explain?: Handlers<unknown>['explain'],
 ): void {
-  const check = (result: { changed: number }[], count: number): void => {
-    for (const array of arrays) free(array)
+  const check = (result: { changed: number }[], count: number): void =>
     hear(sql.effect === 'all' ? rows : sql.effect === 'count' ? count : result[0]!.changed)
-  }
   pipeline.send(
     { text: sql.text(givenRows(arrayParameters(sql.columns))), parameters: arrays },
     { check, explain },
