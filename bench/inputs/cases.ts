@@ -12,7 +12,7 @@ export interface Case extends Traffic {
 export const PLAIN: Case = {
   work: work.totals,
   payload: payloads.order,
-  records: 5_000_000,
+  records: 6_000_000,
   distinct: 200_000,
   keys: 10_000,
   partitions: 8,
@@ -22,25 +22,25 @@ export const PLAIN: Case = {
 /** Each has enough records for the faster side to make several commits once it is warm. */
 export const CASES: Record<string, Partial<Case>> = {
   plain: {},
-  nested: { work: work.lines, payload: payloads.nested, records: 2_400_000 },
+  nested: { work: work.lines, payload: payloads.nested, records: 3_000_000 },
   'non-ascii': { work: work.names, payload: payloads.foreign, prefix: 'клиент', records: 2_400_000 },
-  'mixed-shapes': { payload: payloads.mixed, records: 3_000_000 },
+  'mixed-shapes': { payload: payloads.mixed, records: 4_000_000 },
   decimals: { work: work.amounts, payload: payloads.decimal, records: 2_400_000 },
-  '20-bytes': { work: work.sums, payload: payloads.tiny, records: 8_000_000 },
+  '20-bytes': { work: work.sums, payload: payloads.tiny, records: 9_000_000 },
   '20-kb': { payload: payloads.withNote(20_000), records: 200_000, distinct: 4000, keys: 1000 },
   // In batches of the Java producer's default size.
   ...Object.fromEntries(
     COMPRESSIONS.slice(1).map((compression) => [
       compression,
-      { compression, batchBytes: 16 * 1024, records: 4_000_000 },
+      { compression, batchBytes: 16 * 1024, records: 5_000_000 },
     ]),
   ),
   skewed: { isSkewed: true },
-  'one-per-batch': { batchBytes: 0, records: 1_600_000 },
+  'one-per-batch': { batchBytes: 0, records: 1_800_000 },
   '1-partition': { partitions: 1 },
   '256-partitions': { partitions: 256, records: 4_000_000 },
-  '30-columns': { work: work.copies, payload: payloads.wide, records: 1_200_000, distinct: 100_000 },
-  'array-state': { work: work.recent, records: 2_400_000 },
+  '30-columns': { work: work.copies, payload: payloads.wide, records: 2_000_000, distinct: 100_000 },
+  'array-state': { work: work.recent, records: 3_200_000 },
   'map-state': { work: work.products, records: 1_200_000 },
   // 480 MB of state, and the cache holds 48 MB.
   'large-state': {
