@@ -1,6 +1,9 @@
+/** In one store and generation. In a backlog, windows come and go without filling the cache, so it may never age. */
+const MOST_PREFIXES = 4096
+
 /**
  * Prefixes whose keys all got their values within the cache's two generations, so that the disk has nothing to
- * add to those. They age with the cache.
+ * add to those. They age with the cache. To forget one costs only lookups.
  */
 export class FreshPrefixes {
   // By store.
@@ -9,7 +12,9 @@ export class FreshPrefixes {
 
   add(store: number, prefix: string): void {
     this.#young[store] ??= new Set()
-    this.#young[store].add(prefix)
+    const prefixes = this.#young[store]
+    if (prefixes.size === MOST_PREFIXES) prefixes.clear()
+    prefixes.add(prefix)
   }
 
   isYoung(store: number, prefix: string): boolean {

@@ -1,6 +1,7 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { Cache } from '../../src/state/cache.ts'
+import { emptyFolder, MemoryDisk } from '../../src/state/memory-disk.ts'
 import { MARKER, withFreshDisk } from './fresh-disk.ts'
 import { bytesText, spanOf, textOf } from './runs.ts'
 
@@ -51,4 +52,14 @@ test('reads give the last kept write, while the disk is a batch behind', async (
     }),
   )
   await fc.assert(property, { seed: 1, numRuns: 200 })
+})
+
+test('prefixes that come and go do not pile up in a cache that never fills', () => {
+  const cache = new Cache(new MemoryDisk(emptyFolder()))
+  for (let window = 0; window < 20_000; window++) cache.begin(1, `${window}:`)
+  const missesOf = (prefix) => {
+    cache.get(1, 'key', prefix)
+    return cache.takeCounts().misses
+  }
+  expect([missesOf('0:'), missesOf('19999:')]).toEqual([1, 0])
 })
