@@ -16,8 +16,9 @@ export const MAX_PAYLOAD = 64 * 1024
 const bytes = Buffer.alloc(MAX_PAYLOAD + 4)
 const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
 const cursor = { at: 0 }
-/** The length of the payload, until it has been found to be UTF-8. */
-let unchecked = 0
+let payloadLength = 0
+/** Whether the payload is UTF-8, once a string has asked. */
+let isText: boolean | undefined
 
 const SPACE = 0x20
 const QUOTE = 0x22
@@ -59,7 +60,8 @@ export function scan(read: Reader, source: Buffer, start: number, end: number): 
   if (length > MAX_PAYLOAD) return undefined
   copySpan(payload.set(source, start, end), scratch, 0)
   bytes[length] = 0
-  unchecked = length
+  payloadLength = length
+  isText = undefined
   try {
     const value = read(skipSpace(0))
     return skipSpace(cursor.at) === length ? value : undefined
@@ -150,8 +152,8 @@ function skipUnescaped(start: number): boolean {
 }
 
 function isPayloadUtf8(): boolean {
-  if (unchecked > 0 && isUtf8(new Uint8Array(view.buffer, view.byteOffset, unchecked))) unchecked = 0
-  return unchecked === 0
+  isText ??= isUtf8(new Uint8Array(view.buffer, view.byteOffset, payloadLength))
+  return isText
 }
 
 function readString(start: number): string | undefined {
