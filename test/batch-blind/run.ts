@@ -1,3 +1,5 @@
+import { vi } from 'vitest'
+import { Cache } from '../../src/state/cache.ts'
 import { type DriverOptions, type TestRecord, testDriver } from '../../src/testing/index.ts'
 import { Random } from '../simulation/world/random.ts'
 import { randomTopology } from './random-topology.ts'
@@ -39,6 +41,14 @@ function randomWorkers(random: Random): DriverOptions {
   return { workers: random.integer(1, 4), settings }
 }
 
+/** These inputs are too small to leave the waste that a purge waits for. */
+function purgeEagerly() {
+  const { purge } = Cache.prototype
+  return vi.spyOn(Cache.prototype, 'purge').mockImplementation(function (this: Cache) {
+    purge.call(this, 1)
+  })
+}
+
 /** The results of a seed's topology on that seed's input. Variant 0 has the defaults, and no restart. */
 export async function resultsOf(seed: number, variant: number): Promise<Record<string, unknown[]>> {
   const { topology, topics, partitions, readers } = randomTopology(seed)
@@ -46,6 +56,7 @@ export async function resultsOf(seed: number, variant: number): Promise<Record<s
   const isVaried = variant > 0
   // With several topics, input that comes one record at a time would interleave in another way.
   const isLive = isVaried && topics.length === 1 && random.chance(0.3)
+  using _purges = isVaried ? purgeEagerly() : undefined
   await using driver = await testDriver(topology, {
     partitions,
     now: NOW,
