@@ -2,8 +2,8 @@ import type { Store } from '../../state/store.ts'
 import type { Agenda, Backlog } from '../agenda.ts'
 import type { Context } from '../context.ts'
 
-/** The longest that a row waits while its task is behind. */
-const MOST_WAIT_MS = 10_000
+/** The longest that a row waits while its task is behind. The subscriptions of 100,000 rows take a tenth of it. */
+const MOST_WAIT_MS = 30_000
 const OLDEST = 'oldest'
 const NEXT = 'next'
 
