@@ -22,6 +22,8 @@ export class LmdbDisk implements Disk {
   // What was last read. The codecs below fill these in place of making a buffer for each entry.
   readonly #key = new Span()
   readonly #value = new Span()
+  /** For lookups. If they shared `#key`, it would need a new view after each. */
+  readonly #sought = new Span()
 
   constructor(folder: string) {
     this.#folder = folder
@@ -42,7 +44,7 @@ export class LmdbDisk implements Disk {
     try {
       const bytes = this.#db.getBinaryFast(asKey(key))
       if (bytes === undefined) return undefined
-      unwrapStored(this.#key.within(key, key.start, key.end), this.#value.set(bytes, 0, bytes.length))
+      unwrapStored(this.#sought.within(key, key.start, key.end), this.#value.set(bytes, 0, bytes.length))
       return this.#value
     } catch (error) {
       throw this.#damaged(error)
