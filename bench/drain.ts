@@ -32,6 +32,8 @@ export interface Drained extends Steady {
   /** From the start of the process until the last record was visible. */
   seconds: number
   peakBytes: number
+  /** Over that time, so with start-up. */
+  whole: Steady
 }
 
 /** Measures a worker that has just been started, until the whole backlog is visible in its result, or until it exits. */
@@ -45,6 +47,7 @@ export async function drain(
   const program = new Usage(worker.pid)
   const postgres = new Usage(trial.servers.postgres.pid, trial.observer.backendPid)
   const kafka = new Usage(trial.servers.kafka.nodes[0]!.pid)
+  const before = { program: 0, postgres: postgres.sample(), kafka: kafka.sample() }
   const readings: Reading[] = []
   const read = (at: number, positions: number[]): void => {
     const cpu = { program: program.sample(), postgres: postgres.sample(), kafka: kafka.sample() }
@@ -60,9 +63,19 @@ export async function drain(
     program.sample()
     return !isAwaited && trial.observer.hasReached(backlog.ends)
   }, MEMORY_SAMPLE_MS)
+  const last = readings.at(-1)!
+  const seconds = (last.at - startedAt) / 1000
+  const perRecord = (figure: keyof typeof before): number =>
+    (1000 * (last[figure] - before[figure])) / last.records
   return {
     ...(untilExit ? toEnd : steady)(readings, trial.job.commitAgeMs),
-    seconds: (readings.at(-1)!.at - startedAt) / 1000,
+    seconds,
+    whole: {
+      rate: last.records / seconds,
+      program: perRecord('program'),
+      postgres: perRecord('postgres'),
+      kafka: perRecord('kafka'),
+    },
     peakBytes: program.peakBytes,
   }
 }

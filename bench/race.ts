@@ -103,7 +103,11 @@ async function onStreams(
 
 function rows(results: Map<Side, Drained>): Record<string, string>[] {
   const { millrace, streams } = Object.fromEntries(results)
-  const columns: [name: string, figure: keyof Drained, format: (value: number) => string][] = [
+  const columns: [
+    name: string,
+    figure: Exclude<keyof Drained, 'whole'>,
+    format: (value: number) => string,
+  ][] = [
     ['records/s', 'rate', fixed],
     ['CPU µs/record', 'program', (value) => fixed(value, 2)],
     ['in Postgres', 'postgres', (value) => fixed(value, 2)],

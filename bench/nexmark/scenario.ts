@@ -1,6 +1,6 @@
 import { withInput } from '../backlog.ts'
 import { chosenCases } from '../chosen-cases.ts'
-import type { Drained } from '../drain.ts'
+import type { Drained, Steady } from '../drain.ts'
 import type { Job } from '../job.ts'
 import type { Options } from '../options.ts'
 import { runSides } from '../race.ts'
@@ -58,19 +58,30 @@ function report(outcomes: Outcome[]): void {
       query: index === 0 ? `${query.name}: ${query.title}` : '',
       'events, rows': index === 0 ? `${short(events)}, ${short(rows)}` : '',
       side: SIDE_NAMES[side],
-      'events/s': fixed(result.rate),
+      'events/s': fixed(figuresOf(result).rate) + (isSteady(result) ? '' : ' *'),
       ratio: index === 0 ? fixed(ratioOf(results), 2) : '',
-      'CPU µs/event': fixed(result.program, 2),
-      'in Postgres': fixed(result.postgres, 2),
-      'in Kafka': fixed(result.kafka, 2),
+      'CPU µs/event': fixed(figuresOf(result).program, 2),
+      'in Postgres': fixed(figuresOf(result).postgres, 2),
+      'in Kafka': fixed(figuresOf(result).kafka, 2),
       'peak MB': megabytes(result.peakBytes),
       'start to end, s': fixed(result.seconds, 1),
     })),
   )
   const mean = Math.exp(sum(outcomes.map(({ results }) => Math.log(ratioOf(results)))) / outcomes.length)
   printTable(`Nexmark. Each table equals its model. Geometric mean of the ratios: ${fixed(mean, 2)}.`, table)
+  console.log('* Over the whole run, with start-up, where too few commits showed for a steady rate.')
 }
 
 function ratioOf(results: Map<Side, Drained>): number {
-  return (results.get('millrace')?.rate ?? Number.NaN) / (results.get('streams')?.rate ?? Number.NaN)
+  const { millrace, streams } = Object.fromEntries(results)
+  // Start-up may count against Millrace, but not against the peer.
+  return millrace && streams ? figuresOf(millrace).rate / streams.rate : Number.NaN
+}
+
+function isSteady({ rate }: Drained): boolean {
+  return Number.isFinite(rate)
+}
+
+function figuresOf(result: Drained): Steady {
+  return isSteady(result) ? result : result.whole
 }
