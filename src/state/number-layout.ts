@@ -43,9 +43,9 @@ export class NumberLayout {
   }
 
   /** Gives nothing for a value of another layout. The result is valid until the next call. */
-  encode(value: unknown): Span | undefined {
+  encode(value: Record<string, unknown>): Span | undefined {
     // Reading a property tells the compiler the object's shape, and so spares the second test a call.
-    if ((value as object | undefined)?.constructor !== Object || !isPlainObject(value)) return undefined
+    if (value.constructor !== Object || Object.getPrototypeOf(value) !== Object.prototype) return undefined
     const names = this.#names
     const { view, start } = this.#encoded
     let count = 0
@@ -53,7 +53,9 @@ export class NumberLayout {
       const field = value[name]
       if (name !== names[count] || typeof field !== 'number') return undefined
       // Adding zero turns -0 into 0, as MessagePack does.
-      view.setFloat64(start + HEADER_BYTES + 8 * count++, field + 0, true)
+      const number = field + 0
+      const at = start + HEADER_BYTES + 8 * count++
+      view.setFloat64(at, number, true)
     }
     return count === names.length ? this.#encoded : undefined
   }

@@ -102,9 +102,10 @@ export class ValueCodec {
     if (typeof value === 'number') return this.#encodeNumber(value)
     if (value === null) return NOTHING
     if (typeof value === 'boolean') return this.#encodeBoolean(value)
+    if (typeof value !== 'object') return this.#encodeOther(value)
     const layouts = this.#layouts
     for (let i = 0; i < layouts.length; i++) {
-      const numbers = layouts[i]!.encode(value)
+      const numbers = layouts[i]!.encode(value as Record<string, unknown>)
       if (numbers !== undefined) return numbers
     }
     return this.#encodeOther(value)
