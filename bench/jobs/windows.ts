@@ -19,4 +19,8 @@ function windowed(title: string, name: string, javaClass: string, overlap = 1): 
 
 export const TUMBLING: Job = windowed('Tumbling windows of 1 h', 'tumbling', 'Tumbling')
 export const HOPPING: Job = windowed('Windows of 1 h every 15 min', 'hopping', 'Hopping', 4)
-export const SESSION: Job = windowed('Sessions with a gap of 5 min', 'session', 'Session')
+export const SESSION: Job = {
+  ...windowed('Sessions with a gap of 5 min', 'session', 'Session'),
+  // In memory the peer is slower at this, with a large cache or a small one.
+  streamsStore: 'rocksdb',
+}
