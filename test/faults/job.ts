@@ -9,6 +9,7 @@ import { Traffic } from './traffic.ts'
 
 /** Records that `keepBusy` keeps waiting, over all partitions. One worker needs about a second for them. */
 const BACKLOG = 1500
+const FEW_PARTITIONS = 16
 const TOP_UP_MS = 100
 const WRITING = `select from pg_locks join pg_database on pg_database.oid = database
   where datname = current_database() and relation = 'seen'::regclass and mode = 'RowExclusiveLock'`
@@ -127,11 +128,7 @@ export class Job {
   async strike<T>(fault: () => T | Promise<T>): Promise<T> {
     await this.progress()
     // A commit in flight may have written the whole backlog already.
-    await eventually(
-      async () =>
-        (await this.query(WRITING)).length === 0 &&
-        (await this.offsets()).every((at, p) => this.traffic.ends[p]! - at >= this.#backlog / 2),
-    )
+    await eventually(async () => (await this.query(WRITING)).length === 0 && (await this.#hasBacklog()))
     this.#strikes.push({ at: new Date(), sent: this.traffic.confirmed })
     return fault()
   }
@@ -174,6 +171,13 @@ export class Job {
     this.traffic.close()
     await quiet.catch(() => {})
     await this.#pool!.end()
+  }
+
+  /** In each of a few partitions, so that every worker has work. Of many, some have always just been committed. */
+  async #hasBacklog(): Promise<boolean> {
+    const offsets = await this.offsets()
+    const busy = offsets.filter((at, p) => this.traffic.ends[p]! - at >= this.#backlog / 2)
+    return busy.length >= (offsets.length > FEW_PARTITIONS ? offsets.length / 2 : offsets.length)
   }
 
   get #backlog(): number {
