@@ -68,8 +68,12 @@ export class Input implements Inbox {
    * gives nothing is only a break. Throws the log's halt after the last record that came before it.
    */
   next(): RecordCursor | undefined {
-    if (this.#cursor?.next()) return this.#cursor
-    return this.#isStill ? undefined : this.#nextBatch()
+    return this.nextInBatch() ?? (this.#isStill ? undefined : this.#nextBatch())
+  }
+
+  /** The same, if that record is in the batch of the last. Until `next` is called, the bytes of both stay. */
+  nextInBatch(): RecordCursor | undefined {
+    return this.#cursor?.next() ? this.#cursor : undefined
   }
 
   /** A lossy source sheds from when it overflows under pressure, until the pressure and its backlog are gone. */

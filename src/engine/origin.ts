@@ -1,5 +1,5 @@
 import { ValueCodec } from '../state/value-codec.ts'
-import type { ReadRequest, RecordCursor } from './ports/log.ts'
+import type { InputRecord, ReadRequest } from './ports/log.ts'
 import type { SourceRecord } from './ports/sink.ts'
 
 /** The offset of a unit that an agenda fired. Its value is the item, encoded as state is. */
@@ -10,7 +10,7 @@ const AGENDA_HEADER = 'millrace.agenda'
 const items = new ValueCodec()
 
 /** Copies a record, whose own bytes are freed with its batch. */
-export function recordOrigin({ topic, partition }: ReadRequest, record: RecordCursor): SourceRecord {
+export function recordOrigin({ topic, partition }: ReadRequest, record: InputRecord): SourceRecord {
   const part = (start: number, end: number): Buffer | null =>
     start < 0 ? null : Buffer.from(record.bytes.subarray(start, end))
   const key = part(record.keyStart, record.keyEnd)

@@ -1,5 +1,5 @@
 import type { Trace } from '../operators/trace.ts'
-import type { Header, RecordCursor } from './ports/log.ts'
+import type { Header, InputRecord } from './ports/log.ts'
 
 /** Decodes headers only for a callback that asks for them. */
 export class RecordMeta implements Trace {
@@ -10,9 +10,9 @@ export class RecordMeta implements Trace {
   declare readonly partition: number
   declare readonly offset: number
   readonly #headers: () => Header[]
-  readonly #cursor: RecordCursor
+  readonly #cursor: InputRecord
 
-  constructor(topic: string, partition: number, time: number, seen: number, cursor: RecordCursor) {
+  constructor(topic: string, partition: number, time: number, seen: number, cursor: InputRecord) {
     this.time = time
     this.seen = seen
     this.topic = topic

@@ -8,7 +8,7 @@ export interface Format<T> {
   readonly nullable: boolean
   /**
    * Decodes `bytes[start, end)`, or throws, which makes the record a dead letter.
-   * The result shares no memory with `bytes` and keeps no larger string alive.
+   * The result shares no memory with `bytes` or another result, and keeps no larger string alive.
    */
   decode(bytes: Buffer, start: number, end: number): T
   /** Whether its tombstones only repeat a delete that an earlier record has stated, and are passed over. */

@@ -7,5 +7,11 @@ export function objectMaker<In>(names: string[], getters: ((input: In) => unknow
   // A computed name makes an own property even of `__proto__`.
   const fields = names.map((_, i) => `[name${i}]: get${i}(input)`)
   const source = `'use strict'\n${constants.join('\n')}\nreturn (input) => ({ ${fields.join(', ')} })`
-  return new Function('names', 'getters', source)(names, getters)
+  try {
+    return new Function('names', 'getters', source)(names, getters)
+  } catch (error) {
+    // Node was started with --disallow-code-generation-from-strings.
+    if (!(error instanceof EvalError)) throw error
+    return (input) => Object.fromEntries(names.map((name, i) => [name, getters[i]!(input)]))
+  }
 }

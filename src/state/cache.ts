@@ -1,3 +1,4 @@
+import { Ceilings } from './ceilings.ts'
 import type { Disk } from './disk.ts'
 import { EntryTable } from './entry-table.ts'
 import { FreshPrefixes } from './fresh-prefixes.ts'
@@ -30,6 +31,8 @@ export class Cache implements KeyNotes {
   /** Those of the ordered stores, by store. */
   readonly #indexes = new Map<number, KeyIndex>()
   readonly #fresh = new FreshPrefixes()
+  /** Whatever has reached the disk since they were read is in the cache too, until it ages. */
+  #ceilings: Ceilings
   // A read is mostly followed by a write of the same key, which then needs no second lookup.
   #lastStore = 0
   #lastKey = ''
@@ -43,6 +46,7 @@ export class Cache implements KeyNotes {
 
   constructor(disk: Disk) {
     this.#disk = disk
+    this.#ceilings = new Ceilings(disk)
   }
 
   /** The memory that the young generation takes. */
@@ -161,6 +165,7 @@ export class Cache implements KeyNotes {
     this.#young = dropped
     this.#lastStore = 0
     this.#fresh.age()
+    this.#ceilings = new Ceilings(this.#disk)
     for (const index of this.#indexes.values()) index.age()
   }
 
@@ -197,7 +202,7 @@ export class Cache implements KeyNotes {
     if (this.#fresh.isYoung(store, prefix)) return undefined
     const at = this.#old.find(key)
     if (at !== 0) return this.#old.valueAt(at)
-    if (this.#fresh.isOld(store, prefix)) return undefined
+    if (this.#fresh.isOld(store, prefix) || this.#ceilings.isAbove(store, key)) return undefined
     this.#misses++
     return this.#disk.get(key)
   }

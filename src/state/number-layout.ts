@@ -1,9 +1,33 @@
 import { pack, unpack } from 'msgpackr'
+import { objectMaker } from '../formats/object-maker.ts'
 import { equalBytes, Span } from './span.ts'
 import { isPlainObject } from './value-check.ts'
 
 const MAX_FIELDS = 64
 const HEADER_BYTES = 2
+/** Beyond so many, the readers start afresh. */
+const MAX_READERS = 256
+
+type Reader = (bytes: Span) => object
+
+/** By their names. Tasks share them, so that each is compiled once and its callers meet few. */
+const readers = new Map<string, Reader>()
+
+function readerOf(names: string[]): Reader {
+  const id = JSON.stringify(names)
+  if (!readers.has(id)) {
+    if (readers.size === MAX_READERS) readers.clear()
+    const fieldAt = (at: number) => (bytes: Span) => bytes.view.getFloat64(bytes.start + at, true)
+    readers.set(
+      id,
+      objectMaker(
+        names,
+        names.map((_, i) => fieldAt(HEADER_BYTES + 8 * i)),
+      ),
+    )
+  }
+  return readers.get(id)!
+}
 
 /**
  * Encodes plain objects that have just these properties, all numbers, as most totals do. It is five times as
@@ -12,7 +36,7 @@ const HEADER_BYTES = 2
  */
 export class NumberLayout {
   readonly #names: string[]
-  readonly #template: Record<string, number>
+  #read: Reader | undefined
   readonly #encoded: Span
   readonly #namesAt: number
 
@@ -20,7 +44,6 @@ export class NumberLayout {
   constructor(firstByte: number, names: string[], room: number) {
     const packed = pack(names)
     this.#names = names
-    this.#template = Object.fromEntries(names.map((name) => [name, 0]))
     this.#namesAt = HEADER_BYTES + 8 * names.length
     this.#encoded = new Span(Buffer.alloc(room + this.#namesAt + packed.length))
     this.#encoded.start = room
@@ -61,17 +84,15 @@ export class NumberLayout {
   }
 
   /** Gives nothing for the bytes of another layout. */
-  decode({ view, start, end }: Span): object | undefined {
+  decode(bytes: Span): object | undefined {
+    const { view, start, end } = bytes
     const own = this.#encoded
     const namesAt = this.#namesAt
     if (end - start !== own.length || view.getUint16(start) !== own.view.getUint16(own.start))
       return undefined
     if (!equalBytes(view, start + namesAt, own.view, own.start + namesAt, own.length - namesAt))
       return undefined
-    const names = this.#names
-    const value = { ...this.#template }
-    for (let i = 0; i < names.length; i++)
-      value[names[i]!] = view.getFloat64(start + HEADER_BYTES + 8 * i, true)
-    return value
+    this.#read ??= readerOf(this.#names)
+    return this.#read(bytes)
   }
 }

@@ -19,11 +19,8 @@ export interface Header {
   value: Buffer | null
 }
 
-/**
- * Walks the records of one batch and allocates nothing. After `next()` has returned true, the fields
- * describe that record. A start of -1 stands for null.
- */
-export interface RecordCursor {
+/** A record within the bytes of its batch. A start of -1 stands for null. */
+export interface InputRecord {
   readonly bytes: Buffer
   readonly offset: number
   readonly timestamp: number
@@ -31,10 +28,14 @@ export interface RecordCursor {
   readonly keyEnd: number
   readonly valueStart: number
   readonly valueEnd: number
-  /** Throws a `Halt` where the batch is malformed. */
-  next(): boolean
   /** Copies the record's headers, and decodes them only if the result is called. */
   keepHeaders(): () => Header[]
+}
+
+/** Walks the records of one batch and allocates nothing. After `next()` has returned true, it is that record. */
+export interface RecordCursor extends InputRecord {
+  /** Throws a `Halt` where the batch is malformed. */
+  next(): boolean
 }
 
 /** Committed data records, still encoded, with their checksum verified. */

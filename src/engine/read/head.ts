@@ -3,7 +3,7 @@ import type { Forward } from '../../operators/context.ts'
 import { BEFORE_TIME } from '../../operators/trace.ts'
 import type { StageInput } from '../../plan/stages.ts'
 import { Input, type InputHost } from '../input.ts'
-import type { ReadRequest, RecordCursor } from '../ports/log.ts'
+import type { InputRecord, ReadRequest } from '../ports/log.ts'
 
 /** How each record of an input has ended. One that is `filtered` had no effect on state or output. */
 export interface Outcomes {
@@ -28,7 +28,7 @@ export abstract class Head {
   outcomes: Outcomes = noOutcomes()
   /** How many more records its rate lets through. */
   quota = Infinity
-  record: RecordCursor | undefined
+  record: InputRecord | undefined
   key: unknown
   /** `undefined` for a record that is passed over. */
   value: unknown
@@ -60,7 +60,7 @@ export abstract class Head {
   /** Returns whether there is a record. */
   load(): boolean {
     if (this.#isDecoded) return true
-    this.record ??= this.input.next()
+    this.record ??= this.nextRecord()
     if (this.record === undefined) return false
     try {
       if (this.skips?.includes(this.record.offset)) this.#skip(this.record)
@@ -85,7 +85,7 @@ export abstract class Head {
   }
 
   /** As `borrow`, for a replay, which runs a record even if it was skipped. */
-  borrowUnskipped(record: RecordCursor, use: () => void): void {
+  borrowUnskipped(record: InputRecord, use: () => void): void {
     const { skips } = this
     this.skips = undefined
     try {
@@ -96,7 +96,7 @@ export abstract class Head {
   }
 
   /** Loads a record that is not the input's for as long as `use` runs. Only while it has none of its own. */
-  borrow(record: RecordCursor, use: () => void): void {
+  borrow(record: InputRecord, use: () => void): void {
     this.record = record
     try {
       this.load()
@@ -112,7 +112,7 @@ export abstract class Head {
   }
 
   /** A source's record is not even decoded, as its format may be what fails. A repartition's tells of time. */
-  #skip(record: RecordCursor): never {
+  #skip(record: InputRecord): never {
     if (this.of.repartition) this.decode(record)
     this.step = 'skip'
     throw new MillraceError('SKIPPED', 'an operator has skipped it with `millrace skip`')
@@ -123,5 +123,9 @@ export abstract class Head {
     this.#isDecoded = false
   }
 
-  protected abstract decode(record: RecordCursor): void
+  protected nextRecord(): InputRecord | undefined {
+    return this.input.next()
+  }
+
+  protected abstract decode(record: InputRecord): void
 }

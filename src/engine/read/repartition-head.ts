@@ -2,7 +2,7 @@ import { decodeUtf8 } from '../../formats/utf8.ts'
 import type { StageInput } from '../../plan/stages.ts'
 import { ValueCodec } from '../../state/value-codec.ts'
 import type { InputHost } from '../input.ts'
-import type { ReadRequest, RecordCursor } from '../ports/log.ts'
+import type { InputRecord, ReadRequest } from '../ports/log.ts'
 import { RepartitionRecord } from '../repartition-record.ts'
 import type { Upstream } from '../time/upstream.ts'
 import { Head } from './head.ts'
@@ -35,7 +35,7 @@ export class RepartitionHead extends Head {
     return isNews || isMark
   }
 
-  protected decode({ bytes, keyStart, keyEnd, valueStart, valueEnd }: RecordCursor): void {
+  protected decode({ bytes, keyStart, keyEnd, valueStart, valueEnd }: InputRecord): void {
     const read = this.#read
     this.step = 'decode value'
     read.read(bytes, valueStart, valueEnd)

@@ -4,8 +4,9 @@ import { isInstant } from '../../formats/instant.ts'
 import type { StageInput } from '../../plan/stages.ts'
 import type { InputHost } from '../input.ts'
 import type { Clock } from '../ports/clock.ts'
-import type { ReadRequest, RecordCursor } from '../ports/log.ts'
+import type { InputRecord, ReadRequest } from '../ports/log.ts'
 import { Head } from './head.ts'
+import { decodeKey, decodeValue, EarlyRecord, ReadAhead } from './read-ahead.ts'
 
 /** The range of a `Date`, which leaves room to add windows and delays. */
 const MAX_TIME = 8.64e15
@@ -13,7 +14,9 @@ const MAX_TIME = 8.64e15
 export class SourceHead extends Head {
   readonly #source: Source
   readonly #clock: Clock
+  readonly #ahead: ReadAhead
   readonly #refusesFuture: boolean
+  #readsAhead: boolean | undefined
   /** No time up to this one is too far ahead, so most records need no look at the clock. */
   #latest = -Infinity
   /** How long after its event time the last record with a value was written. */
@@ -23,20 +26,34 @@ export class SourceHead extends Head {
     super(of, request, host)
     this.#source = of.source!
     this.#clock = host.clock
+    this.#ahead = new ReadAhead(this.input, this.#source)
     this.#refusesFuture = usesTime && of.isTimed
   }
 
-  protected decode(record: RecordCursor): void {
-    const source = this.#source
-    const { bytes, keyStart, valueStart } = record
+  /** No format may see a record that is to be skipped. */
+  protected override nextRecord(): InputRecord | undefined {
+    this.#readsAhead ??= !this.skips?.some((offset) => offset >= this.request.offset)
+    return this.#readsAhead ? this.#ahead.next() : this.input.next()
+  }
+
+  protected decode(record: InputRecord): void {
+    if (record instanceof EarlyRecord && record.isDecoded) {
+      record.isDecoded = false
+      this.#take(record, record.key, record.value)
+      return
+    }
     this.step = 'decode key'
-    const key = keyStart < 0 ? null : source.key.decode(bytes, keyStart, record.keyEnd)
+    const key = decodeKey(record, this.#source)
     this.step = 'decode value'
-    const value = valueStart < 0 ? null : source.value.decode(bytes, valueStart, record.valueEnd)
+    this.#take(record, key, decodeValue(record, this.#source))
+  }
+
+  #take(record: InputRecord, key: unknown, value: unknown): void {
+    const source = this.#source
     const isPicked = source.time !== undefined && value !== null
     const time = isPicked ? this.#eventTime(value, key) : record.timestamp
     this.key = key
-    this.value = valueStart < 0 && source.value.skipsTombstones ? undefined : value
+    this.value = record.valueStart < 0 && source.value.skipsTombstones ? undefined : value
     this.time = time
     // A tombstone has only the time of its writing, which in a replay of old events lies far ahead of theirs.
     const isEventTime = isPicked || source.time === undefined

@@ -1,7 +1,7 @@
 import { Trouble } from '../../error.ts'
 import { afterPrefix, keyPart, timePart } from '../../state/key-parts.ts'
 import type { Store } from '../../state/store.ts'
-import type { RecordCursor } from '../ports/log.ts'
+import type { InputRecord } from '../ports/log.ts'
 import type { SourceRecord } from '../ports/sink.ts'
 
 // The store's keys start with one of these. The first three go on with a record's key, and the second with a number.
@@ -44,7 +44,7 @@ export class KeyHolder {
     return this.#mayHaveReleased
   }
 
-  holds({ bytes, keyStart, keyEnd }: RecordCursor): boolean {
+  holds({ bytes, keyStart, keyEnd }: InputRecord): boolean {
     return (
       this.#counts().lanes > 0 &&
       keyStart >= 0 &&

@@ -8,7 +8,7 @@ import type { TaskContext } from '../task-context.ts'
 import type { Units } from '../units.ts'
 import type { KeyHolder } from './key-holder.ts'
 import type { Replayer } from './replayer.ts'
-import { storedCursor } from './stored-cursor.ts'
+import { storedRecord } from './stored-record.ts'
 
 /** What a task has to mend as it opens. */
 export interface Repairs {
@@ -108,7 +108,7 @@ export class Mender {
     const run = (): void => {
       if (head === undefined)
         throw new MillraceError('TOPIC_UNKNOWN', `the topology no longer reads ${record.topic}`)
-      head.borrow(storedCursor(record), () => units.run(head))
+      head.borrow(storedRecord(record), () => units.run(head))
     }
     this.#runHolding(
       () => record,

@@ -7,7 +7,7 @@ import type { EventTime } from '../time/event-time.ts'
 import type { Units } from '../units.ts'
 import type { Branches } from './branches.ts'
 import { decodeRerun } from './rerun.ts'
-import { storedCursor } from './stored-cursor.ts'
+import { storedRecord } from './stored-record.ts'
 
 /** What a replayer gets from its task. */
 export interface ReplayerHost {
@@ -59,7 +59,7 @@ export class Replayer {
     if (head === undefined) return 'it does not come from a topic: mend it where its feed reads it'
     const forward = rerun ? branches.upTo(head.of.next, rerun.step, rerun.nth) : head.forward
     if (forward === undefined) return GONE
-    head.borrowUnskipped(storedCursor(letter), () => this.#host.units.run(head, forward))
+    head.borrowUnskipped(storedRecord(letter), () => this.#host.units.run(head, forward))
     return undefined
   }
 

@@ -55,11 +55,6 @@ export class EventTime {
     return this.#awaited.every(({ sum }) => sum.isLevel)
   }
 
-  /** Whether `read` would give just `own`. */
-  get followsOwn(): boolean {
-    return this.#all.length === 0 && this.quietUntil === BEFORE_TIME
-  }
-
   get hasBackInputs(): boolean {
     return this.#forward.length < this.#all.length
   }

@@ -53,7 +53,6 @@ export class Timetable {
 
   /** The agenda whose first item fires next, if one is due. */
   due(now: number): Agenda | undefined {
-    if (this.#isPlain && this.#passesQuietly()) return undefined
     this.#hold = Infinity
     this.isFull = false
     for (const { holdsTimeAt, isFull } of this.backlogs) {
@@ -98,23 +97,6 @@ export class Timetable {
 
   get #openWall(): Agenda[] {
     return this.isFull ? this.#resuming : this.#onWallClock
-  }
-
-  /** Whether only its own sources' records move its time, and only that time makes anything due. */
-  get #isPlain(): boolean {
-    return this.backlogs.length === 0 && this.#onWallClock.length === 0 && this.#time.followsOwn
-  }
-
-  /** Moves such a task's time, unless something may be due on the way. It takes a third of the time of the rest. */
-  #passesQuietly(): boolean {
-    const time = this.#time
-    const limit = Math.max(time.reached, time.own)
-    const agendas = this.#inEventTime
-    for (let i = 0; i < agendas.length; i++) if (agendas[i]!.notBefore <= limit) return false
-    time.reached = limit
-    time.held = Math.max(time.held, limit)
-    this.isSettled = true
-    return true
   }
 
   #dueInEventTime(): Agenda | undefined {

@@ -1,10 +1,10 @@
-import type { RecordCursor } from '../ports/log.ts'
+import type { InputRecord } from '../ports/log.ts'
 import type { SourceRecord } from '../ports/sink.ts'
 
 const EMPTY = Buffer.alloc(0)
 
-/** A cursor that stands at a record that was kept. */
-export function storedCursor({ key, value, offset, timestamp, headers }: SourceRecord): RecordCursor {
+/** A record that was kept, as an input gives it. */
+export function storedRecord({ key, value, offset, timestamp, headers }: SourceRecord): InputRecord {
   const bytes = Buffer.concat([key ?? EMPTY, value ?? EMPTY])
   const keyEnd = key?.length ?? 0
   return {
@@ -15,7 +15,6 @@ export function storedCursor({ key, value, offset, timestamp, headers }: SourceR
     keyEnd,
     valueStart: value === null ? -1 : keyEnd,
     valueEnd: bytes.length,
-    next: () => false,
     keepHeaders: () => () => [...headers],
   }
 }
