@@ -17,8 +17,8 @@ const TURN_MS = 40
 /** A slice that takes this long has met a slow callback. */
 const SLOW_SLICE_MS = 500
 /** The least time from the start of one commit to the next, and what each task in the first adds to it. */
-const FLOOR_MS = 3
-const FLOOR_PER_TASK_MS = 0.25
+const FLOOR_MS = 1
+const FLOOR_PER_TASK_MS = 0.125
 /** The age limit of a task's first batch. It has waited for its start already, and must soon show that it runs. */
 const FIRST_AGE_MS = 25
 

@@ -4,7 +4,9 @@ import { MillraceError, messageOf } from '../error.ts'
 import { readSecret } from '../secret.ts'
 import { connectionError, Deposed } from './connection-error.ts'
 import { CopyQuery } from './copy-query.ts'
+import { hasState } from './server-error.ts'
 import type { Parameter, SqlResult, Transaction } from './sql.ts'
+import { StatementNames } from './statement-names.ts'
 
 export interface PostgresSettings {
   url: string
@@ -18,6 +20,8 @@ const SILENCE_MS = 150_000
 /** For a statement that takes no lock and does no work. Behind a pooler, it may have to wait its turn. */
 const CHECK_MS = 15_000
 
+const NO_SUCH_STATEMENT = '26000'
+
 const types = new pg.TypeOverrides()
 types.setTypeParser(pg.types.builtins.INT8, (text) =>
   Number.isSafeInteger(Number(text)) ? Number(text) : BigInt(text),
@@ -27,6 +31,7 @@ types.setTypeParser(pg.types.builtins.INT8, (text) =>
 export class Connection implements Transaction {
   readonly #client: pg.Client
   readonly #server: string
+  readonly #names = new StatementNames(() => this.#hasOwnBackend())
   #broken: MillraceError | undefined
 
   private constructor(config: pg.ClientConfig) {
@@ -62,9 +67,10 @@ export class Connection implements Transaction {
     return this.#broken
   }
 
-  async query<Row>(text: string, values?: Parameter[]): Promise<SqlResult<Row>> {
+  async query<Row>(text: string, values?: Parameter[], keepsPlan = false): Promise<SqlResult<Row>> {
+    const name = keepsPlan ? this.#names.of(text) : undefined
     // With an empty list, `pg` would fall back on the simple protocol, which takes several statements.
-    const query = { text, values, queryMode: values && 'extended' } as pg.QueryConfig
+    const query = { name, text, values, queryMode: values && 'extended' } as pg.QueryConfig
     const { rows, rowCount } = await this.#runWithin(SILENCE_MS, () => this.#client.query(query))
     return { rows, count: rowCount ?? 0 }
   }
@@ -100,6 +106,12 @@ export class Connection implements Transaction {
     return this.#client.end()
   }
 
+  /** A pooler tells a client that logs in a process id of its own making. */
+  async #hasOwnBackend(): Promise<boolean> {
+    const { rows } = await this.query<{ pid: number }>('select pg_catalog.pg_backend_pid() as pid')
+    return rows[0]!.pid === (this.#client as pg.Client & { processID: number }).processID
+  }
+
   async #runWithin<T>(ms: number, query: () => Promise<T>): Promise<T> {
     let isAnswered = false
     const giveUp = (): void => {
@@ -124,6 +136,7 @@ export class Connection implements Transaction {
   }
 
   #failed(error: unknown): unknown {
+    if (hasState(error, NO_SUCH_STATEMENT)) this.#names.stop()
     const lost = connectionError(error, this.#server)
     return lost ? this.cut(lost) : error
   }

@@ -3,6 +3,8 @@ import type { Parameter, Transaction } from './sql.ts'
 export interface Statement {
   text: string
   parameters?: Parameter[]
+  /** As for `Transaction.query`. */
+  keepsPlan?: boolean
 }
 
 /** `check` sees the result, and may throw. `explain` replaces the statement's own error. */
@@ -21,8 +23,8 @@ export class Pipeline {
     this.transaction = transaction
   }
 
-  send<Row>({ text, parameters }: Statement, { check, explain }: Handlers<Row> = {}): void {
-    const answer = this.transaction.query<Row>(text, parameters).then(
+  send<Row>({ text, parameters, keepsPlan }: Statement, { check, explain }: Handlers<Row> = {}): void {
+    const answer = this.transaction.query<Row>(text, parameters, keepsPlan).then(
       ({ rows, count }) => check?.(rows, count),
       (error) => Promise.reject(explain ? explain(error) : error),
     )
@@ -37,6 +39,17 @@ export class Pipeline {
     this.send<Row>(statement, { check: (rows) => (answer = rows), explain })
     await this.drain()
     return answer
+  }
+
+  /** How many statements it has not waited for. */
+  get length(): number {
+    return this.#sent.length
+  }
+
+  /** Waits for the oldest of those. If it has failed, this is `drain`. */
+  async shift(): Promise<void> {
+    await this.#sent[0]!.catch(() => this.drain())
+    void this.#sent.shift()
   }
 
   /** Waits for every answer, and throws the first failure: the later ones only follow from it. */

@@ -20,6 +20,8 @@ export interface Sql {
 
 /** Statements may be sent before earlier ones have answered. They run in order. */
 export interface Transaction extends Sql {
+  /** `keepsPlan` is for a statement that comes again and again, and whose best plan does not depend on the data. */
+  query<Row>(text: string, parameters?: Parameter[], keepsPlan?: boolean): Promise<SqlResult<Row>>
   /** Runs several statements that have no parameters, for as long as they take. */
   script(text: string): Promise<void>
   /** Runs a COPY FROM STDIN, while no other statement is under way. An embedded database has none. */

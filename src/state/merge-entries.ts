@@ -1,5 +1,5 @@
 import { ByteWriter } from './byte-writer.ts'
-import { Entry, EntryReader, writeEntry } from './entries.ts'
+import { EntryReader, writeEntry } from './entries.ts'
 import { compareSpans, Span } from './span.ts'
 
 /** Folds the values of one key. The result must stay valid until it has been passed back in as `earlier`. */
@@ -10,28 +10,37 @@ interface Run {
   age: number
 }
 
-/** Visits each key of several sorted runs once, in order. The values of a key are folded in the runs' order. */
-export function mergeRuns(runs: Buffer[], combine: Combine, visit: (key: Span, value: Span) => void): void {
-  // A binary heap, with the run whose entry comes next at its top.
-  const heap = runs
-    .map((run, age) => ({ reader: new EntryReader(run), age }))
-    .filter((run) => run.reader.next())
-  heap.sort(compareRuns)
-  const first = new Entry()
-  const later = new Span()
-  while (heap.length > 0) {
+/** Walks the keys of several sorted runs once each, in order. The values of a key are folded in the runs' order. */
+export class MergedRuns {
+  readonly key: Span = new Span()
+  /** Valid as long as a result of `combine` is. */
+  value: Span = new Span()
+  /** A binary heap, with the run whose entry comes next at its top. */
+  readonly #heap: Run[]
+  readonly #combine: Combine
+  readonly #first = new Span()
+  readonly #later = new Span()
+
+  constructor(runs: Buffer[], combine: Combine) {
+    this.#heap = runs
+      .map((run, age) => ({ reader: new EntryReader(run), age }))
+      .filter((run) => run.reader.next())
+      .sort(compareRuns)
+    this.#combine = combine
+  }
+
+  next(): boolean {
+    const heap = this.#heap
+    if (heap.length === 0) return false
     const { key, value } = heap[0]!.reader
-    first.key.within(key, key.start, key.end)
-    let folded = first.value.within(value, value.start, value.end)
-    for (
-      advance(heap);
-      heap.length > 0 && compareSpans(heap[0]!.reader.key, first.key) === 0;
-      advance(heap)
-    ) {
+    this.key.within(key, key.start, key.end)
+    let folded = this.#first.within(value, value.start, value.end)
+    for (advance(heap); heap.length > 0 && compareSpans(heap[0]!.reader.key, this.key) === 0; advance(heap)) {
       const { value } = heap[0]!.reader
-      folded = combine(folded, later.within(value, value.start, value.end))
+      folded = this.#combine(folded, this.#later.within(value, value.start, value.end))
     }
-    visit(first.key, folded)
+    this.value = folded
+    return true
   }
 }
 
@@ -39,11 +48,8 @@ export function mergeRuns(runs: Buffer[], combine: Combine, visit: (key: Span, v
 export function mergeEntries(blobs: Buffer[]): Buffer {
   if (blobs.length === 1) return blobs[0]!
   const merged = new ByteWriter(blobs.reduce((bytes, blob) => bytes + blob.length, 0))
-  mergeRuns(
-    blobs,
-    (_, later) => later,
-    (key, value) => writeEntry(merged, key, value),
-  )
+  for (const runs = new MergedRuns(blobs, (_, later) => later); runs.next(); )
+    writeEntry(merged, runs.key, runs.value)
   return merged.finish()
 }
 

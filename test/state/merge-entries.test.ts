@@ -1,6 +1,6 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { mergeEntries, mergeRuns } from '../../src/state/merge-entries.ts'
+import { MergedRuns, mergeEntries } from '../../src/state/merge-entries.ts'
 import { bytesText, pairsOf, runOf, sorted, spanOf, textOf } from './runs.ts'
 
 const run = fc.array(fc.tuple(bytesText, bytesText), { maxLength: 12 }).map((pairs) => sorted(new Map(pairs)))
@@ -16,11 +16,10 @@ test('a merge gives each key once, in order, with its newest value', async () =>
 test("a key's values are folded in the order of their runs", async () => {
   const property = fc.property(runs, (runs) => {
     const visited = []
-    mergeRuns(
-      runs.map(runOf),
-      (earlier, later) => spanOf(`${textOf(earlier)}+${textOf(later)}`),
-      (key, value) => visited.push([textOf(key), textOf(value)]),
+    const merged = new MergedRuns(runs.map(runOf), (earlier, later) =>
+      spanOf(`${textOf(earlier)}+${textOf(later)}`),
     )
+    while (merged.next()) visited.push([textOf(merged.key), textOf(merged.value)])
     const groups = sorted(Map.groupBy(runs.flat(), ([key]) => key))
     expect(visited).toEqual(groups.map(([key, pairs]) => [key, pairs.map(([, value]) => value).join('+')]))
   })

@@ -29,7 +29,7 @@ export class Tally {
       .flatMap(([account, sums]) => Array.from(sums, ([outcome, count]) => ({ account, outcome, count })))
       .filter(({ count }) => count !== 0)
     if (rows.length === 0) return undefined
-    return { text: ADD, parameters: [...taskKey(application, task), JSON.stringify(rows)] }
+    return { text: ADD, parameters: [...taskKey(application, task), JSON.stringify(rows)], keepsPlan: true }
   }
 }
 

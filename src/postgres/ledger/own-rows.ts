@@ -30,6 +30,7 @@ export function ownInsert(
   const text = `insert into millrace.${table} (application, ${names.join(', ')}) select $1, ${arrays.join(', ')}`
   return (application, rows) => ({
     text,
+    keepsPlan: true,
     parameters: [application, ...wires.map((wire, index) => encodeArray(wire, rows as Cell[][], index))],
   })
 }

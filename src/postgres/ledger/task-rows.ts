@@ -73,5 +73,5 @@ export function sendFence(pipeline: Pipeline, application: string, batches: Batc
     const passed = new Set(rows.map(({ task }) => task))
     throw new Fenced(batches.map(({ row }) => row.task).filter((task) => !passed.has(task)))
   }
-  pipeline.send({ text: FENCE, parameters: [application, JSON.stringify(moved)] }, { check })
+  pipeline.send({ text: FENCE, parameters: [application, JSON.stringify(moved)], keepsPlan: true }, { check })
 }

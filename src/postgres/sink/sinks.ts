@@ -72,5 +72,5 @@ export function sendCatalogCheck(pipeline: Pipeline, { name, fingerprint }: Tabl
     if (found?.fingerprint !== fingerprint)
       throw new CatalogChanged('TABLE_CHANGED', `table ${name} has changed`)
   }
-  pipeline.send({ text, parameters: [name] }, { check })
+  pipeline.send({ text, parameters: [name], keepsPlan: true }, { check })
 }

@@ -14,6 +14,8 @@ export interface RowsSql {
   effect: 'all' | 'count' | 'result'
   /** Whether it updates by a join, which picks either of two rows with one key without a word. */
   isPatch: boolean
+  /** Whether its plan stays the best as the table grows. */
+  joinsNothing?: boolean
 }
 
 /** The subquery for these SQL expressions of arrays. */
@@ -37,7 +39,13 @@ export function writeSql(sink: TableSink, others: Column[]): RowsSql {
   // ON CONFLICT comes after a BEFORE INSERT trigger, which a stale row must not fire.
   if (version && table.filledByTrigger) tests.push(lacksRow(sink, compare(sink, '>=')))
   const text = (given: string): string => insertText(sink, others, given, tests)
-  return { columns, text, effect: version ? 'count' : 'all', isPatch: false }
+  return {
+    columns,
+    text,
+    effect: version ? 'count' : 'all',
+    isPatch: false,
+    joinsNothing: tests.length === 0,
+  }
 }
 
 /**

@@ -1,5 +1,6 @@
 import { ENTRY_HEADER_BYTES, Entry } from '../../state/entries.ts'
-import { type Combine, mergeRuns } from '../../state/merge-entries.ts'
+import { free } from '../../state/free.ts'
+import { type Combine, MergedRuns } from '../../state/merge-entries.ts'
 import { Span } from '../../state/span.ts'
 import type { Handlers, Pipeline } from '../pipeline.ts'
 import { copyRows, MAX_COPY_ROWS } from './copy-rows.ts'
@@ -17,14 +18,24 @@ import { arrayParameters, givenRows } from './statement-text.ts'
 import { SortedStatements, sendInOrder } from './statements.ts'
 import type { TableSink } from './table-sink.ts'
 
+/** So many full statements keep the server busy. All of a large batch at once would take three times its memory. */
+const STATEMENTS_AHEAD = 4
+
 /**
  * Writes the rows that several tasks have sorted, while the server works on the first. Gives the versioned rows that
  * are left, since their keys had a row already.
  */
-export function sendSorted(commit: Commit, sink: TableSink, buffered: SinkRows[]): Row[] {
+export async function sendSorted(commit: Commit, sink: TableSink, buffered: SinkRows[]): Promise<Row[]> {
+  const { pipeline } = commit
   const runs = buffered.map(({ sorted }) => sorted)
   const statements = new SortedStatements(sink, untracedSender(commit, sink))
-  const left = sink.version === undefined ? addMergedRuns(statements, runs) : addFirsts(statements, runs)
+  const left: Row[] = []
+  const merged: MergedRuns = new MergedRuns(
+    runs,
+    sink.version === undefined ? mergeRows : setAside(left, () => merged.key),
+  )
+  const limit = pipeline.length + STATEMENTS_AHEAD
+  while (addNext(merged, statements, () => pipeline.length <= limit)) await pipeline.shift()
   statements.finish()
   sink.rejectedKeys?.wroteRuns(commit, runs)
   const later = left.concat(...buffered.map(listedRows))
@@ -33,24 +44,22 @@ export function sendSorted(commit: Commit, sink: TableSink, buffered: SinkRows[]
   return later
 }
 
-function addMergedRuns(statements: SortedStatements, runs: Buffer[]): Row[] {
-  mergeRuns(runs, mergeRows, (key, value) => statements.add(key, value))
-  return []
+/** Adds rows while there is room. Returns false once there are no more. */
+function addNext(merged: MergedRuns, statements: SortedStatements, hasRoom: () => boolean): boolean {
+  while (hasRoom()) {
+    if (!merged.next()) return false
+    statements.add(merged.key, merged.value)
+  }
+  return true
 }
 
-function addFirsts(statements: SortedStatements, runs: Buffer[]): Row[] {
-  const left: Row[] = []
-  let placed = 0
-  const setAside: Combine = (first, later) => {
-    left.push(rowAt(new Span().within(later, 0, later.bytes.length), later.start))
+/** Keeps a key's first row, and leaves the others for later. */
+function setAside(left: Row[], key: () => Span): Combine {
+  return (first, later) => {
+    const run = new Span().within(later, 0, later.bytes.length)
+    left.push(rowAt(run, later.start - key().length - ENTRY_HEADER_BYTES))
     return first
   }
-  mergeRuns(runs, setAside, (key, value) => {
-    // They point at their values so far.
-    while (placed < left.length) left[placed++]!.at -= ENTRY_HEADER_BYTES + key.length
-    statements.add(key, value)
-  })
-  return left
 }
 
 export function writeAtOnce(commit: Commit, sink: TableSink, rows: Row[]): Promise<void> {
@@ -131,9 +140,11 @@ function addMerged(sorted: SortedStatements, [first, ...rest]: Row[]): void {
 function untracedSender({ pipeline, tally }: Commit, sink: TableSink): Send {
   const explain = (error: unknown): unknown => explainUntraced(error, sink.doing)
   return (statement) => {
-    const { rows } = statement
-    const hear = (changed: number): void =>
+    const { rows, arrays } = statement
+    const hear = (changed: number): void => {
       tally.add(sink.name, { written: changed - rows, stale: rows - changed })
+      arrays.forEach(free)
+    }
     sendRows(pipeline, statement, hear, explain)
   }
 }
@@ -148,7 +159,11 @@ function sendRows(
   const check = (result: { changed: number }[], count: number): void =>
     hear(sql.effect === 'all' ? rows : sql.effect === 'count' ? count : result[0]!.changed)
   pipeline.send(
-    { text: sql.text(givenRows(arrayParameters(sql.columns))), parameters: arrays },
+    {
+      text: sql.text(givenRows(arrayParameters(sql.columns))),
+      parameters: arrays,
+      keepsPlan: sql.joinsNothing,
+    },
     { check, explain },
   )
 }

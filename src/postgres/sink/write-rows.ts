@@ -49,7 +49,7 @@ async function writeTurn(commit: Commit, turn: Turn): Promise<void> {
     else lists.push({ ...share, rows: listOf(share) })
   }
   if (sorted.length > 0) {
-    const later = sendSorted(commit, sink as TableSink, sorted)
+    const later = await sendSorted(commit, sink as TableSink, sorted)
     if (later.length > 0) lists.unshift({ ...turn[0]!, rows: later })
   }
   if (lists.length === 0) return

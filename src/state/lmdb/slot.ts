@@ -5,6 +5,7 @@ import type { Logger } from '../../engine/ports/logger.ts'
 import { MillraceError, messageOf } from '../../error.ts'
 import type { TaskId } from '../../plan/task-id.ts'
 import type { Disk, Disks } from '../disk.ts'
+import { GatheringDisk } from '../gathering-disk.ts'
 import { audit } from './audit.ts'
 import { LmdbDisk } from './lmdb-disk.ts'
 import { SlotLock } from './slot-lock.ts'
@@ -61,7 +62,7 @@ export class Slot implements Disks {
   async open(task: TaskId): Promise<Disk> {
     await this.#audits.get(task)
     this.#audits.set(task, Promise.resolve())
-    return new LmdbDisk(this.pathOf(task))
+    return new GatheringDisk(new LmdbDisk(this.pathOf(task)))
   }
 
   async remove(task: TaskId): Promise<void> {
