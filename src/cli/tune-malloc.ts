@@ -7,5 +7,5 @@ export function tuneMalloc(): void {
   // A channel to a parent process would not survive.
   if (process.platform !== 'linux' || env.MALLOC_MMAP_THRESHOLD_ !== undefined || process.send) return
   const args = [process.execPath, ...process.execArgv, ...process.argv.slice(1)]
-  process.execve!(process.execPath, args, { MALLOC_MMAP_THRESHOLD_: '262144', MALLOC_ARENA_MAX: '2', ...env })
+  process.execve!(process.execPath, args, { MALLOC_MMAP_THRESHOLD_: '131072', MALLOC_ARENA_MAX: '2', ...env })
 }

@@ -7,7 +7,7 @@ import type { Delivery, LogEvents } from './log-proxy.ts'
 import { packBatches } from './parcel.ts'
 
 /** The worker's queues are known here only after the fact, so this bounds how far fetches can overshoot them. */
-const MAX_UNTAKEN_BYTES = 4 * 1024 * 1024
+const MAX_UNTAKEN_BYTES = 6 * 1024 * 1024
 /** What a delivery counts for beside its batches. */
 const DELIVERY_BYTES = 1024
 
