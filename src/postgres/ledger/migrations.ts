@@ -1,6 +1,7 @@
 import { FOUNDATION } from './migrations/foundation.ts'
 import { OMITTED_COLUMNS } from './migrations/omitted-columns.ts'
 import { OUTBOX } from './migrations/outbox.ts'
+import { REPLAY_ORDER } from './migrations/replay-order.ts'
 import { REPLAYS } from './migrations/replays.ts'
 import { SCHEDULE } from './migrations/schedule.ts'
 import { SINKS } from './migrations/sinks.ts'
@@ -17,4 +18,5 @@ export const MIGRATIONS: string[] = [
   WORKERS,
   TUNINGS,
   OMITTED_COLUMNS,
+  REPLAY_ORDER,
 ]

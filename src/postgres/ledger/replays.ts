@@ -16,11 +16,12 @@ const READ = `with page as (
   select id, sum(size) over (order by "firstId", id) - size as bytes_before from (
     select id, coalesce(replay_of, id) as "firstId", ${SIZE} as size from millrace.dead_letters
     where application = $1 and ${IS_DUE} and partition = $3
-      and topic in (select json_array_elements_text($2))
+      and topic = any(array(select json_array_elements_text($2)))
     order by 2, 1 limit ${PAGE_LETTERS}) as requested
 )
-select ${LETTER}, rerun from millrace.dead_letters join page using (id)
-where application = $1 and bytes_before < ${PAGE_BYTES} order by "firstId", id`
+select ${LETTER}, rerun from millrace.dead_letters
+where application = $1 and id = any(array(select id from page where bytes_before < ${PAGE_BYTES}))
+order by coalesce(replay_of, id), id`
 
 // One that was discarded meanwhile stays requested, since its task has yet to release its key.
 const SETTLE = `with given as (
