@@ -8,7 +8,7 @@ import { Usage } from './usage.ts'
 /** The age at which both sides commit when they are behind. */
 export const COMMIT_AGE_MS = 3000
 
-const WARM_UP_SHARE = 0.2
+export const WARM_UP_SHARE = 0.2
 const MEMORY_SAMPLE_MS = 200
 
 /** The state of a run when a commit became visible. CPU times are in milliseconds. */

@@ -41,5 +41,6 @@ export async function onLiveInput<Result>(
   const result = await measure(trial, writer)
   await trial.reach(await writer.mark())
   await trial.verify(await writer.recount())
+  await trial.stopWorkers()
   return result
 }

@@ -95,6 +95,11 @@ export class Trial implements AsyncDisposable {
     deepStrictEqual(await this.digest(), expected)
   }
 
+  /** A worker that is killed stays in its group for a while, and would hold up the next trial on these servers. */
+  async stopWorkers(): Promise<void> {
+    await Promise.all(this.#workers.map((worker) => worker.stop()))
+  }
+
   async [Symbol.asyncDispose](): Promise<void> {
     await this.observer[Symbol.asyncDispose]()
     await Promise.all(this.#workers.map((worker) => worker.kill()))

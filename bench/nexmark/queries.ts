@@ -1,7 +1,7 @@
 import type { Job } from '../job.ts'
 import * as models from './models.ts'
 
-export interface Query extends Pick<Job, 'title' | 'streamsConfig' | 'streamsStore'> {
+export interface Query extends Pick<Job, 'title' | 'commitAgeMs' | 'streamsConfig' | 'streamsStore'> {
   /** Of its table, its module in `topologies` and, in capitals, its class in `java/nexmark`. */
   name: string
   /** As in `create table`. */
@@ -16,6 +16,13 @@ export interface Query extends Pick<Job, 'title' | 'streamsConfig' | 'streamsSto
 const SHORT = 6_000_000
 const LONG = 16_000_000
 
+const CATEGORY_PRICES = {
+  columns: 'category bigint primary key, auctions bigint, average bigint',
+  model: models.categoryPrices,
+  events: LONG,
+  gauge: 'auctions',
+}
+
 export const QUERIES: Query[] = [
   {
     name: 'q1',
@@ -29,6 +36,8 @@ export const QUERIES: Query[] = [
     title: 'Bids on some auctions',
     columns: 'id bigint primary key, auction bigint, price bigint',
     model: models.watchedBids,
+    // It has nothing to merge, and is over too soon for a rate from longer commits.
+    commitAgeMs: 1000,
     events: LONG,
   },
   {
@@ -38,14 +47,8 @@ export const QUERIES: Query[] = [
     model: models.localItems,
     events: LONG,
   },
-  {
-    name: 'q4',
-    title: 'Mean price by category',
-    columns: 'category bigint primary key, auctions bigint, average bigint',
-    model: models.categoryPrices,
-    events: SHORT,
-    gauge: 'auctions',
-  },
+  { ...CATEGORY_PRICES, name: 'q4', title: 'Mean price by category, by a processor' },
+  { ...CATEGORY_PRICES, name: 'q4t', title: 'The same by tables' },
   {
     name: 'q5',
     title: 'Hot items',

@@ -36,7 +36,7 @@ export async function nexmark(options: Options): Promise<void> {
 }
 
 async function measure(servers: Servers, options: Options, query: Query, ends: number[]): Promise<Outcome> {
-  const { name, title, model, streamsConfig, streamsStore } = query
+  const { name, title, model, commitAgeMs, streamsConfig, streamsStore } = query
   const count = sum(ends)
   progress(`${name}: ${title}`)
   const { recount, samples } = expectationOf(model(events(count)))
@@ -45,6 +45,7 @@ async function measure(servers: Servers, options: Options, query: Query, ends: n
     module: `bench/nexmark/topologies/${name}.ts`,
     javaClass: name.toUpperCase(),
     result: queryResult(query, samples, count),
+    commitAgeMs,
     streamsConfig,
     streamsStore,
   }

@@ -3,6 +3,7 @@ import type { Profiler } from 'node:inspector'
 import { join } from 'node:path'
 import { freePort } from '../../test/support/free-port.ts'
 import { warmUp, withBacklog } from '../backlog.ts'
+import { WARM_UP_SHARE } from '../drain.ts'
 import type { Options } from '../options.ts'
 import { onMillrace } from '../race.ts'
 import { fixed, printTable, short } from '../report.ts'
@@ -13,7 +14,6 @@ const SCRAPE_MS = 1000
 /** All that measures, reports and serves. */
 const METRICS_CODE = /\/(engine\/figures|report|admin|prom-client)\/|^node:_http/
 /** The worker's start loads that code, which is no cost of a record. */
-const WARM_UP_SHARE = 0.2
 
 /** What metrics take of the task thread on the main job. Two runs differ by far more, so it is read from a profile. */
 export async function metrics(options: Options): Promise<void> {

@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { survey } from '../../src/spool/survey.ts'
 import { type Backlog, warmUp, withBacklog } from '../backlog.ts'
 import { now } from '../clock.ts'
-import type { Drained } from '../drain.ts'
+import { type Drained, WARM_UP_SHARE } from '../drain.ts'
 import { APPLICATION, startMillrace } from '../millrace-side.ts'
 import type { Options } from '../options.ts'
 import { onMillrace } from '../race.ts'
@@ -18,7 +18,6 @@ import { Usage } from '../usage.ts'
 const RECORDS = 10_000_000
 const SAMPLE_MS = 100
 /** Memory's trend is taken after this share of the spool is written. */
-const WARM_UP_SHARE = 0.2
 
 interface Sample {
   at: number
