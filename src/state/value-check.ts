@@ -58,8 +58,10 @@ function checkInstance(value: object, depth: number): boolean {
   if (prototype === Array.prototype || prototype === Set.prototype)
     return checkItems(value as unknown[], depth)
   if (prototype === Map.prototype) {
-    checkItems((value as Map<unknown, unknown>).keys(), depth)
-    checkItems((value as Map<unknown, unknown>).values(), depth)
+    for (const [key, item] of value as Map<unknown, unknown>) {
+      checkValue(key, depth)
+      checkValue(item, depth)
+    }
     return false
   }
   if (LEAVES.includes(prototype) || isDecimal(value) || isInstant(value)) return true

@@ -61,6 +61,7 @@ const encoded = new Span()
 /** msgpackr caches property names only near the start of its input, which makes it twice as fast there. */
 const input = new ByteWriter(256)
 const scalar = new Span(Buffer.alloc(STAMP_BYTES + 10))
+scalar.start = STAMP_BYTES
 const stamped = new ByteWriter(256)
 const unstamped = new Span()
 
@@ -162,7 +163,6 @@ export class ValueCodec {
     const { view } = scalar
     const start = STAMP_BYTES
     view.setUint8(start, this.#firstByte(MAPS))
-    scalar.start = start
     if ((value | 0) === value) {
       view.setUint8(start + 1, INT32)
       view.setInt32(start + 2, value)
@@ -178,7 +178,6 @@ export class ValueCodec {
   #encodeBoolean(value: boolean): Span {
     const { view } = scalar
     const start = STAMP_BYTES
-    scalar.start = start
     view.setUint8(start, this.#firstByte(MAPS))
     view.setUint8(start + 1, value ? TRUE : FALSE)
     scalar.end = start + 2

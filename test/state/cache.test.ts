@@ -3,7 +3,7 @@ import { expect, test } from 'vitest'
 import { Cache } from '../../src/state/cache.ts'
 import { emptyFolder, MemoryDisk } from '../../src/state/memory-disk.ts'
 import { MARKER, withFreshDisk } from './fresh-disk.ts'
-import { bytesText, spanOf, textOf } from './runs.ts'
+import { bytesText, runOf, spanOf, textOf } from './runs.ts'
 
 const access = fc.tuple(
   fc.constantFrom(1, 2),
@@ -55,11 +55,31 @@ test('reads give the last kept write, while the disk is a batch behind', async (
 })
 
 test('prefixes that come and go do not pile up in a cache that never fills', () => {
-  const cache = new Cache(new MemoryDisk(emptyFolder()))
+  const disk = new MemoryDisk(emptyFolder())
+  disk.write(runOf([['\0\x01last', 'value']]), MARKER, false)
+  const cache = new Cache(disk)
   for (let window = 0; window < 20_000; window++) cache.begin(1, `${window}:`)
   const missesOf = (prefix) => {
     cache.get(1, 'key', prefix)
     return cache.takeCounts().misses
   }
   expect([missesOf('0:'), missesOf('19999:')]).toEqual([1, 0])
+})
+
+test('a key above all of its store on the disk needs no lookup there, also once the cache has aged', () => {
+  const disk = new MemoryDisk(emptyFolder())
+  const cache = new Cache(disk)
+  const read = (key) => [textOf(cache.get(1, key)), cache.takeCounts().misses]
+  expect(read('m')).toEqual(['', 0])
+  cache.put(1, 'm', spanOf('kept'))
+  cache.put(2, 'z', spanOf('another store'))
+  cache.keep()
+  disk.write(cache.drain(), MARKER, false)
+  cache.age()
+  cache.age()
+  expect(['a', 'm', 'n'].map(read)).toEqual([
+    ['', 1],
+    ['kept', 1],
+    ['', 0],
+  ])
 })

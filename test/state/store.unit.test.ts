@@ -115,7 +115,9 @@ test('one look at an empty disk serves all later scans', () =>
       undefined,
       'b',
     ])
-    expect(walk).toHaveBeenCalledTimes(1)
+    expect(walk.mock.calls.filter(([, , isReverse]) => !isReverse)).toHaveLength(1)
+    // The other finds the store's highest key, for lookups.
+    expect(walk).toHaveBeenCalledTimes(2)
   }))
 
 test('a key that is put and deleted in one batch is drained only if it was there before', () =>

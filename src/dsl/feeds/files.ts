@@ -66,20 +66,15 @@ export function addFiles(graph: Topology, name: string, options: FilesOptions<un
     )
   }
   requireCount(concurrency, `the concurrency of ${name}`, MAX_OPEN)
-  const { settleLastRow } = options
   const settleMs = durationMs(settle, `the settle of ${name}`, 0)
+  const { settleLastRow = `${marker === undefined ? LAST_ROW_SETTLES * settleMs : 0}ms` } = options
   const feed: FilesFeed = {
     kind: 'files',
     ...feedBase(name, options, '10s'),
     place: placeOf(name, options),
     reading: readingOf(name, options),
     settleMs,
-    settleLastRowMs:
-      settleLastRow === undefined
-        ? marker === undefined
-          ? LAST_ROW_SETTLES * settleMs
-          : 0
-        : durationMs(settleLastRow, `the settleLastRow of ${name}`, 0),
+    settleLastRowMs: durationMs(settleLastRow, `the settleLastRow of ${name}`, 0),
     value,
     match,
     marker,

@@ -2,7 +2,7 @@ import { backoffMs } from '../../pressure/backoff.ts'
 import type { Failure } from './failure.ts'
 
 /** So many different calls that fail in a row are an outage. It takes fewer if the service asks for a wait. */
-const DOWN_AT = 16
+export const DOWN_AT = 16
 const ASKED_DOWN_AT = 3
 /** The whole step waits no longer than this, whatever one call was told. */
 const LONGEST_HOLD_MS = 5 * 60_000

@@ -1,10 +1,9 @@
 import { Halt } from '../../error.ts'
+import { DOWN_AT } from './breaker.ts'
 import type { Call } from './call.ts'
 import type { Failure } from './failure.ts'
 
 const PATIENCE_MINUTES = 5
-/** So many records that fail in a row are an outage. */
-const OUTAGE_CALLS = 16
 
 /** Notices that a few calls go on failing with nothing to tell whether their records or the service are at fault. */
 export class Impasse {
@@ -18,7 +17,7 @@ export class Impasse {
       return
     }
     if (this.#calls.size === 0) this.#since = now
-    if (this.#calls.size < OUTAGE_CALLS) this.#calls.add(call)
+    if (this.#calls.size < DOWN_AT) this.#calls.add(call)
     this.#until = now
   }
 
@@ -29,7 +28,7 @@ export class Impasse {
   /** What ends a run that has no more input to decide by, once the impasse has lasted. */
   haltFor(step: string): Halt | undefined {
     const { size } = this.#calls
-    if (size === 0 || size === OUTAGE_CALLS || this.#until - this.#since < PATIENCE_MINUTES * 60_000)
+    if (size === 0 || size === DOWN_AT || this.#until - this.#since < PATIENCE_MINUTES * 60_000)
       return undefined
     return new Halt(
       'CALLS_UNDECIDED',
