@@ -109,7 +109,8 @@ export class OpenBatch {
 
   #keepDeferred(): void {
     for (const backlog of this.backlogs) backlog.keep()
-    if (this.#deferring.length > 0) this.deferred++
+    if (this.#deferring.length === 0) return
+    this.deferred++
     for (const account of this.#deferring) this.count(account, 'accepted')
     this.#deferring.length = 0
   }
