@@ -61,7 +61,7 @@ export class Cache implements KeyNotes {
     return this.#young.changedBytes
   }
 
-  /** The lookups since the last call. A miss is one that went to the disk. */
+  /** The lookups since the last call. A miss is one that was left to the disk. */
   takeCounts(): { hits: number; misses: number } {
     const counts = { hits: this.#lookups - this.#misses, misses: this.#misses }
     this.#lookups = this.#misses = 0
@@ -202,8 +202,8 @@ export class Cache implements KeyNotes {
     if (this.#fresh.isYoung(store, prefix)) return undefined
     const at = this.#old.find(key)
     if (at !== 0) return this.#old.valueAt(at)
-    if (this.#fresh.isOld(store, prefix) || this.#ceilings.isAbove(store, key)) return undefined
+    if (this.#fresh.isOld(store, prefix)) return undefined
     this.#misses++
-    return this.#disk.get(key)
+    return this.#ceilings.isAbove(store, key) ? undefined : this.#disk.get(key)
   }
 }

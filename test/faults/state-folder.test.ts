@@ -12,8 +12,11 @@ const KEYS = 300
 async function jobWithState(partitions: number, env = {}) {
   const job = await freshJob({ partitions, keysPerPartition: KEYS, env: { PADDING: '16', ...env } })
   await job.traffic.send(KEYS, 0)
-  const worker = job.start()
+  const first = job.start()
   await job.caughtUp()
+  // Small commits reach the disk some time later, and a clean stop writes them all.
+  expect(await first.stop()).toBe(0)
+  const worker = job.restart(first)
   return { job: job.keepBusy(), worker, slot: join(worker.stateDir, job.application, '0') }
 }
 

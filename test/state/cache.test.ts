@@ -1,9 +1,9 @@
 import * as fc from 'fast-check'
-import { expect, test } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { Cache } from '../../src/state/cache.ts'
 import { emptyFolder, MemoryDisk } from '../../src/state/memory-disk.ts'
 import { MARKER, withFreshDisk } from './fresh-disk.ts'
-import { bytesText, runOf, spanOf, textOf } from './runs.ts'
+import { bytesText, spanOf, textOf } from './runs.ts'
 
 const access = fc.tuple(
   fc.constantFrom(1, 2),
@@ -55,9 +55,7 @@ test('reads give the last kept write, while the disk is a batch behind', async (
 })
 
 test('prefixes that come and go do not pile up in a cache that never fills', () => {
-  const disk = new MemoryDisk(emptyFolder())
-  disk.write(runOf([['\0\x01last', 'value']]), MARKER, false)
-  const cache = new Cache(disk)
+  const cache = new Cache(new MemoryDisk(emptyFolder()))
   for (let window = 0; window < 20_000; window++) cache.begin(1, `${window}:`)
   const missesOf = (prefix) => {
     cache.get(1, 'key', prefix)
@@ -69,7 +67,11 @@ test('prefixes that come and go do not pile up in a cache that never fills', () 
 test('a key above all of its store on the disk needs no lookup there, also once the cache has aged', () => {
   const disk = new MemoryDisk(emptyFolder())
   const cache = new Cache(disk)
-  const read = (key) => [textOf(cache.get(1, key)), cache.takeCounts().misses]
+  const get = vi.spyOn(disk, 'get')
+  const read = (key) => {
+    get.mockClear()
+    return [textOf(cache.get(1, key)), get.mock.calls.length]
+  }
   expect(read('m')).toEqual(['', 0])
   cache.put(1, 'm', spanOf('kept'))
   cache.put(2, 'z', spanOf('another store'))
