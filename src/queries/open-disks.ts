@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { TaskRow } from '../engine/ports/ledger.ts'
+import { Trouble } from '../error.ts'
 import type { TaskId } from '../plan/task-id.ts'
 import { sequenceOf } from '../state/commit-id.ts'
 import type { Disk, Disks } from '../state/disk.ts'
@@ -45,9 +46,20 @@ export class OpenDisks implements Disks {
     for (let look = 0; look < LOOKS && this.isOpen(row.task); look++) {
       const disk = this.#open.get(row.task)!
       const { at, reach } = disk.marker
-      if (at === reach && (at === row.state || sequenceOf(at) > sequenceOf(row.commit))) return read(disk)
+      if (at === reach && (at === row.state || sequenceOf(at) > sequenceOf(row.commit)))
+        return unlessTroubled(() => read(disk))
       await sleep(LOOK_MS)
     }
     return undefined
+  }
+}
+
+/** A disk that is full or damaged is its task's trouble, and Postgres has the answer too. */
+function unlessTroubled<T>(read: () => T): T | undefined {
+  try {
+    return read()
+  } catch (error) {
+    if (error instanceof Trouble) return undefined
+    throw error
   }
 }

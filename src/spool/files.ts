@@ -3,7 +3,7 @@ import { dirname } from 'node:path'
 import { crc32c } from '@node-rs/crc32'
 import { ifMissing } from './layout.ts'
 
-export const FILE_MODE = 0o600
+const FILE_MODE = 0o600
 export const FOLDER_MODE = 0o700
 
 /** No file stays open between calls, so any number of partitions needs only a few descriptors. */

@@ -16,6 +16,8 @@ export class GatheringDisk implements Disk {
   #bytes = 0
   /** That of the last write that was gathered. */
   #marker: Marker | undefined
+  /** Set once damage has cost it writes. A query may be the one to hear of that, so the task must too. */
+  #loss: unknown
 
   constructor(disk: Disk) {
     this.#disk = disk
@@ -60,11 +62,14 @@ export class GatheringDisk implements Disk {
   /** The disk, with all that was gathered on it. A write that fails is tried again, unless the disk is damaged. */
   #settled(): Disk {
     const disk = this.#disk
+    if (this.#loss !== undefined) throw this.#loss
     if (this.#marker === undefined) return disk
     try {
       disk.write(mergeEntries(this.#gathered), this.#marker, false)
     } catch (error) {
-      if (disk.marker.at === null) this.#forget()
+      if (disk.marker.at !== null) throw error
+      this.#loss = error
+      this.#forget()
       throw error
     }
     this.#forget()

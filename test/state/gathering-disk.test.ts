@@ -1,5 +1,7 @@
 import * as fc from 'fast-check'
 import { expect, test, vi } from 'vitest'
+import { Trouble } from '../../src/error.ts'
+import { OpenDisks } from '../../src/queries/open-disks.ts'
 import { GatheringDisk } from '../../src/state/gathering-disk.ts'
 import { emptyFolder, MemoryDisk } from '../../src/state/memory-disk.ts'
 import { pairsOf, runOf, sorted, spanOf, textOf } from './runs.ts'
@@ -59,16 +61,33 @@ test('a read fails while the writes before it cannot be made, and sees them afte
   expect(textOf(disk.get(spanOf(KEY)))).toBe('new')
 })
 
-test('a disk that turns out to be damaged is not taken for whole', () => {
+test('once damage has cost it writes, no later write or read works, and its marker asks for a rebuild', () => {
   const inner = {
     marker: markerOf(1),
-    write() {
-      this.marker = { at: null, reach: '0.' }
-      throw new Error('damaged')
+    get: () => spanOf('old'),
+    write(_, marker) {
+      const isDamaged = marker.at === '2.a'
+      this.marker = isDamaged ? { at: null, reach: '0.' } : marker
+      if (isDamaged) throw new Error('damaged')
     },
   }
   const disk = new GatheringDisk(inner)
   disk.write(runOf([[KEY, 'new']]), markerOf(2), false)
   expect(() => disk.get(spanOf(KEY))).toThrow('damaged')
+  expect(() => disk.write(runOf([[`${KEY}2`, 'next']]), markerOf(3), false)).toThrow('damaged')
+  expect(() => disk.get(spanOf(KEY))).toThrow('damaged')
   expect(disk.marker.at).toBeNull()
+})
+
+test('a query is left to Postgres while the disk cannot take its writes', async () => {
+  const { inner, disk } = disks()
+  const open = new OpenDisks({ open: async () => disk })
+  await open.open('1-0')
+  disk.write(runOf([[KEY, 'new']]), markerOf(1), false)
+  vi.spyOn(inner, 'write').mockImplementationOnce(() => {
+    throw new Trouble('STATE_DISK', 'no space left')
+  })
+  const ask = () =>
+    open.readAt({ task: '1-0', state: '1.a', commit: '1.a' }, (own) => textOf(own.get(spanOf(KEY))))
+  expect([await ask(), await ask()]).toEqual([undefined, 'new'])
 })

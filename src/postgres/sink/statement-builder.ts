@@ -6,7 +6,7 @@ import { ABSENT, elementEnd, flagsOf, WRITES } from './row-bytes.ts'
 import { deleteSql, type RowsSql, writeSql } from './statement-text.ts'
 import type { TableSink } from './table-sink.ts'
 
-export const MAX_ROWS = 5000
+const MAX_ROWS = 5000
 const MAX_BYTES = 4 * 1024 * 1024
 
 /**

@@ -2,7 +2,7 @@ import type { Piece, Problem } from '../row.ts'
 import { type Dialect, patternOf } from './dialect.ts'
 
 /** The largest row, and so the largest cell. Kafka's default limit for a record is about the same. */
-export const MAX_ROW = 2 ** 20
+const MAX_ROW = 2 ** 20
 /** How much of a larger row its dead letter keeps. */
 const KEPT_OF_LARGE = 1024
 
