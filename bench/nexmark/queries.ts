@@ -78,5 +78,7 @@ export const QUERIES: Query[] = [
     events: SHORT,
     // Each bid leaves a deleted session in the cache, which the next must pass over. A large cache is ten times as slow.
     streamsConfig: { 'statestore.cache.max.bytes': 30_000 },
+    // Its session store in memory is half as fast.
+    streamsStore: 'rocksdb',
   },
 ]
