@@ -10,6 +10,6 @@ export function tuneV8(): void {
   setFlagsFromString('--no-parallel-scavenge')
   // A young generation that grew to its limit would take 128 MB, and be no faster.
   setFlagsFromString('--semi-space-growth-factor=1')
-  // Left to itself, the heap's limit is low enough for several full collections a second, or high enough to add 60 MB.
+  // The heap is so small that V8's own limit means several full collections a second. At 300, garbage adds 30 MB.
   setFlagsFromString('--heap-growing-percent=100')
 }

@@ -1,7 +1,7 @@
 const MOST_NAMES = 64
 
 /**
- * Names the statements that one connection keeps parsed and planned, which halves the server's work for a small
+ * Names the statements that one connection keeps parsed and planned, which is much of the server's work for a small
  * commit. A pooler may give each transaction another backend, so behind one no statement gets a name.
  */
 export class StatementNames {

@@ -8,7 +8,7 @@ const MOST_BYTES = 32 * 1024
 
 /**
  * Joins small writes into one transaction, which is made before anything is read. Under live traffic, a transaction
- * for each task and commit would take a quarter of the thread. After a crash the disk is only a few commits behind.
+ * for each task and commit would take a fifth of the thread's work. After a crash the disk is only a few commits behind.
  */
 export class GatheringDisk implements Disk {
   readonly #disk: Disk

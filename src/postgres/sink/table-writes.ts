@@ -18,7 +18,7 @@ import { arrayParameters, givenRows } from './statement-text.ts'
 import { SortedStatements, sendInOrder } from './statements.ts'
 import type { TableSink } from './table-sink.ts'
 
-/** So many full statements keep the server busy. All of a large batch at once would take three times its memory. */
+/** So many full statements keep the server busy. Each that waits is in memory twice: as arrays, and in `pg`'s copy. */
 const STATEMENTS_AHEAD = 4
 
 /**
