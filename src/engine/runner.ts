@@ -54,6 +54,8 @@ export class Runner {
       if (records <= 0 || this.isWaiting || publisher?.isFull) return worked
       return this.#process(deadline, this.#bytes + bytes, batch.records + records) || worked
     } catch (cause) {
+      // The open batch is still committed, and a unit may have begun outside `Units.attempt`, as by taking a timer.
+      batch.undo()
       if (cause instanceof NotReady) this.#waitFor(cause)
       else stop(cause)
       return true
