@@ -13,7 +13,6 @@ import { Trial } from '../trial.ts'
 const SCRAPE_MS = 1000
 /** All that measures, reports and serves. */
 const METRICS_CODE = /\/(engine\/figures|report|admin|prom-client)\/|^node:_http/
-/** The worker's start loads that code, which is no cost of a record. */
 
 /** What metrics take of the task thread on the main job. Two runs differ by far more, so it is read from a profile. */
 export async function metrics(options: Options): Promise<void> {

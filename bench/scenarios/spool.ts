@@ -17,7 +17,6 @@ import { Usage } from '../usage.ts'
 /** A little over 2 GB. */
 const RECORDS = 10_000_000
 const SAMPLE_MS = 100
-/** Memory's trend is taken after this share of the spool is written. */
 
 interface Sample {
   at: number

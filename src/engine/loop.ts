@@ -120,7 +120,7 @@ export class Loop {
     let firstServed: number | undefined
     for (let i = 0; i < tasks.length; i++) {
       const task = tasks[this.#turn % tasks.length]!
-      const bytes = task.batchBytes + task.cacheBytes
+      const bytes = task.usedBytes
       const records = task.batchRecords
       const hadWork = this.#pacer.step(task, deadline, room)
       const now = hadWork ? this.#clock.now() : start
@@ -129,7 +129,7 @@ export class Loop {
         this.#meter?.worked(task, task.batchRecords - records, now - servedAt)
         servedAt = now
       }
-      room.bytes -= task.batchBytes + task.cacheBytes - bytes
+      room.bytes -= task.usedBytes - bytes
       room.records -= task.batchRecords - records
       if (task.batchRecords > records) firstServed ??= this.#turn
       if (now < deadline || now >= this.#turnEndsAt || !task.isBehind) {

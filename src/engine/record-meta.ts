@@ -10,21 +10,21 @@ export class RecordMeta implements Trace {
   declare readonly partition: number
   declare readonly offset: number
   readonly #headers: () => Header[]
-  readonly #cursor: InputRecord
+  readonly #record: InputRecord
 
-  constructor(topic: string, partition: number, time: number, seen: number, cursor: InputRecord) {
+  constructor(topic: string, partition: number, time: number, seen: number, record: InputRecord) {
     this.time = time
     this.seen = seen
     this.topic = topic
     this.partition = partition
-    this.offset = cursor.offset
-    this.#headers = cursor.keepHeaders()
-    this.#cursor = cursor
+    this.offset = record.offset
+    this.#headers = record.keepHeaders()
+    this.#record = record
   }
 
   /** Only while the record's unit runs. */
   keyBytes(): Buffer {
-    const { bytes, keyStart, keyEnd } = this.#cursor
+    const { bytes, keyStart, keyEnd } = this.#record
     return bytes.subarray(keyStart, keyEnd)
   }
 

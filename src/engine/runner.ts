@@ -52,7 +52,7 @@ export class Runner {
       }
       if (bytes <= 0) return batch.presort() || worked
       if (records <= 0 || this.isWaiting || publisher?.isFull) return worked
-      return this.#process(deadline, this.#bytes + bytes, batch.records + records) || worked
+      return this.#process(deadline, this.usedBytes + bytes, batch.records + records) || worked
     } catch (cause) {
       // The open batch is still committed, and a unit may have begun outside `Units.attempt`, as by taking a timer.
       batch.undo()
@@ -66,7 +66,8 @@ export class Runner {
     this.#wakeup.set(Infinity)
   }
 
-  get #bytes(): number {
+  /** The memory that units have taken, in the open batch and the cache. */
+  get usedBytes(): number {
     return this.#parts.batch.bytes + this.#parts.state.cache.bytes
   }
 
@@ -81,7 +82,7 @@ export class Runner {
       worked ||= done > 0
       if (done < stride && !inputs.isOnBreak) break
       const now = clock.now()
-      if (batch.records >= maxRecords || this.#bytes >= maxBytes || now >= deadline) return true
+      if (batch.records >= maxRecords || this.usedBytes >= maxBytes || now >= deadline) return true
       processor.now = now
     }
     if (processor.timetable) this.#wakeup.set(processor.timetable.wakeAt)

@@ -140,6 +140,11 @@ export class Task {
     return this.#batch.records
   }
 
+  /** What counts against an `Allowance` of bytes. */
+  get usedBytes(): number {
+    return this.#runner.usedBytes
+  }
+
   /** About how much memory the cache's young generation takes. */
   get cacheBytes(): number {
     return this.#state.cache.bytes

@@ -1,8 +1,6 @@
-import { type Disk, SORTED_KEY_BYTES } from './disk.ts'
+import { type Disk, sortedPart } from './disk.ts'
 import { storeStart } from './key.ts'
 import { compareSpans, Span } from './span.ts'
-
-const sought = new Span()
 
 /**
  * The highest key of each store on a disk, as of the first question about it. A new timer, window or serial
@@ -23,16 +21,11 @@ export class Ceilings {
   }
 
   #read(store: number): Span {
-    const highest = new Span()
+    let highest = new Span()
     this.#disk.walk(storeStart(store), storeStart(store + 1), true, (key) => {
-      const { bytes, start, end } = sortedPart(key)
-      highest.set(Buffer.from(bytes.subarray(start, end)), 0, end - start)
+      highest = new Span(sortedPart(key).copy())
       return false
     })
     return highest
   }
-}
-
-function sortedPart(key: Span): Span {
-  return sought.within(key, key.start, Math.min(key.end, key.start + SORTED_KEY_BYTES))
 }

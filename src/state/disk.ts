@@ -1,9 +1,16 @@
 import type { TaskId } from '../plan/task-id.ts'
 import type { CommitId } from './commit-id.ts'
-import type { Span } from './span.ts'
+import { Span } from './span.ts'
 
 /** A disk sorts keys by this many bytes. Keys that agree in all of them lie together, in any order. */
 export const SORTED_KEY_BYTES = 448
+
+const part = new Span()
+
+/** The part of a key that a disk sorts by. Valid until the next call. */
+export function sortedPart(key: Span): Span {
+  return part.within(key, key.start, Math.min(key.end, key.start + SORTED_KEY_BYTES))
+}
 
 /** Says what a disk holds. It is written in the same transaction as the entries that it describes. */
 export interface Marker {

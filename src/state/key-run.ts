@@ -1,4 +1,4 @@
-import { type Disk, SORTED_KEY_BYTES } from './disk.ts'
+import { type Disk, SORTED_KEY_BYTES, sortedPart } from './disk.ts'
 import { keyBytes, storeStart, textOfBytes } from './key.ts'
 import { isBefore, type KeyRange } from './key-ranges.ts'
 import { Span } from './span.ts'
@@ -12,7 +12,7 @@ export interface KeyRun extends KeyRange {
 export function runFrom(disk: Disk, store: number, { from, to }: KeyRange, count: number): KeyRun {
   const isEnough = ({ keys, highest }: Walked): boolean =>
     highest >= from && (keys.length >= count || !isBefore(highest, to))
-  const start = sortedPart(store, from)
+  const start = boundOf(store, from)
   const { keys, lowest, highest, isCut } = walk(disk, start, storeStart(store + 1), false, isEnough)
   return {
     keys,
@@ -25,16 +25,15 @@ export function runFrom(disk: Disk, store: number, { from, to }: KeyRange, count
 export function runBefore(disk: Disk, store: number, { from, to }: KeyRange, count: number): KeyRun {
   const isEnough = ({ keys, lowest }: Walked): boolean =>
     isBefore(lowest, to) && (keys.length >= count || lowest <= from)
-  const end = to === undefined ? storeStart(store + 1) : sortedPart(store, to)
+  const end = to === undefined ? storeStart(store + 1) : boundOf(store, to)
   // No byte of a key's text is 0xff, so this lies after all keys that start as `to` does.
   if (end.length === SORTED_KEY_BYTES) end.bytes[SORTED_KEY_BYTES - 1]!++
   const { keys, lowest, highest, isCut } = walk(disk, storeStart(store), end, true, isEnough)
   return { keys, from: isCut ? lowest : '', to: isBefore(highest, to) ? to : `${highest}\0` }
 }
 
-function sortedPart(store: number, text: string): Span {
-  const { bytes, end } = keyBytes(store, text)
-  return new Span(Buffer.from(bytes.subarray(0, Math.min(end, SORTED_KEY_BYTES))))
+function boundOf(store: number, text: string): Span {
+  return new Span(sortedPart(keyBytes(store, text)).copy())
 }
 
 interface Walked {

@@ -3,7 +3,7 @@ import { EntryReader, writeEntry } from './entries.ts'
 import { compareSpans, Span } from './span.ts'
 
 /** Folds the values of one key. The result must stay valid until it has been passed back in as `earlier`. */
-export type Combine = (earlier: Span, later: Span) => Span
+export type Combine = (earlier: Span, later: Span, key: Span) => Span
 
 interface Run {
   reader: EntryReader
@@ -37,7 +37,7 @@ export class MergedRuns {
     let folded = this.#first.within(value, value.start, value.end)
     for (advance(heap); heap.length > 0 && compareSpans(heap[0]!.reader.key, this.key) === 0; advance(heap)) {
       const { value } = heap[0]!.reader
-      folded = this.#combine(folded, this.#later.within(value, value.start, value.end))
+      folded = this.#combine(folded, this.#later.within(value, value.start, value.end), this.key)
     }
     this.value = folded
     return true

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache'
 import { pack, unpack } from 'msgpackr'
 import { objectMaker } from '../formats/object-maker.ts'
 import { equalBytes, Span } from './span.ts'
@@ -5,28 +6,20 @@ import { isPlainObject } from './value-check.ts'
 
 const MAX_FIELDS = 64
 const HEADER_BYTES = 2
-/** Beyond so many, the readers start afresh. */
 const MAX_READERS = 256
 
 type Reader = (bytes: Span) => object
 
-/** By their names. Tasks share them, so that each is compiled once and its callers meet few. */
-const readers = new Map<string, Reader>()
+/** By their names in JSON. Tasks share them, so that each is compiled once and its callers meet few. */
+const readers = new LRUCache<string, Reader>({
+  max: MAX_READERS,
+  memoMethod: (names) => compileReader(JSON.parse(names)),
+})
 
-function readerOf(names: string[]): Reader {
-  const id = JSON.stringify(names)
-  if (!readers.has(id)) {
-    if (readers.size === MAX_READERS) readers.clear()
-    const fieldAt = (at: number) => (bytes: Span) => bytes.view.getFloat64(bytes.start + at, true)
-    readers.set(
-      id,
-      objectMaker(
-        names,
-        names.map((_, i) => fieldAt(HEADER_BYTES + 8 * i)),
-      ),
-    )
-  }
-  return readers.get(id)!
+function compileReader(names: string[]): Reader {
+  const fieldAt = (at: number) => (bytes: Span) => bytes.view.getFloat64(bytes.start + at, true)
+  const getters = names.map((_, i) => fieldAt(HEADER_BYTES + 8 * i))
+  return objectMaker(names, getters)
 }
 
 /**
@@ -92,7 +85,7 @@ export class NumberLayout {
       return undefined
     if (!equalBytes(view, start + namesAt, own.view, own.start + namesAt, own.length - namesAt))
       return undefined
-    this.#read ??= readerOf(this.#names)
+    this.#read ??= readers.memo(JSON.stringify(this.#names))
     return this.#read(bytes)
   }
 }

@@ -22,6 +22,11 @@ export class Span {
     return this.end - this.start
   }
 
+  /** Its bytes, in a buffer of their own. */
+  copy(): Buffer {
+    return Buffer.from(this.bytes.subarray(this.start, this.end))
+  }
+
   /** Points this span at a range of other bytes. */
   set(bytes: Buffer, start: number, end: number): this {
     if (bytes !== this.bytes) {

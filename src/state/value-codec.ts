@@ -114,8 +114,7 @@ export class ValueCodec {
 
   /** The same in a buffer of its own. */
   toBuffer(value: unknown): Buffer {
-    const { bytes, start, end } = this.encode(value)
-    return Buffer.from(bytes.subarray(start, end))
+    return this.encode(value).copy()
   }
 
   fromBuffer(bytes: Buffer): unknown {

@@ -6,7 +6,6 @@ import org.apache.kafka.common.utils.Bytes;
 import org.apache.kafka.streams.KeyValue;
 import org.apache.kafka.streams.kstream.Grouped;
 import org.apache.kafka.streams.kstream.KStream;
-import org.apache.kafka.streams.kstream.Produced;
 import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.ContextualProcessor;
 import org.apache.kafka.streams.processor.api.Processor;
@@ -18,7 +17,7 @@ import org.apache.kafka.streams.state.StoreBuilder;
 import org.apache.kafka.streams.state.Stores;
 
 /** The mean of the winning bids in each category, over the auctions that have closed. */
-public final class Q4 extends Nexmark implements ProcessorSupplier<Bytes, Event, Long, Long> {
+public final class Q4 extends CategoryPrices implements ProcessorSupplier<Bytes, Event, Long, Long> {
   private static final String AUCTIONS = "auctions";
   private static final int CATEGORY = 0, EXPIRES = 1, PRICE = 2;
   /** Seldom, since each scan also passes over what the cache has deleted since the last commit. */
@@ -73,20 +72,13 @@ public final class Q4 extends Nexmark implements ProcessorSupplier<Bytes, Event,
 
   @Override
   void query(KStream<Bytes, Event> events, String output) {
-    events
+    var sums = events
         .process(this)
         .groupBy((category, price) -> category, Grouped.with(Serdes.Long(), Serdes.Long()))
         .aggregate(
             () -> new long[2],
             (category, price, sum) -> new long[] {sum[0] + 1, sum[1] + price},
-            store("prices", Serdes.Long(), LONGS))
-        .toStream()
-        .mapValues(sum -> new long[] {sum[0], sum[1] / sum[0]})
-        .to(output, Produced.with(Serdes.Long(), LONGS));
-  }
-
-  @Override
-  public Table<?> table() {
-    return byLong("q4", "category", longs("auctions", "average"));
+            store("prices", Serdes.Long(), LONGS));
+    writeMeans(sums, output);
   }
 }

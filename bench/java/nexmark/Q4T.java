@@ -4,16 +4,15 @@ import org.apache.kafka.streams.KeyValue;
 import org.apache.kafka.streams.kstream.Grouped;
 import org.apache.kafka.streams.kstream.KStream;
 import org.apache.kafka.streams.kstream.KTable;
-import org.apache.kafka.streams.kstream.Produced;
 
 /** The mean of the winning bids in each category. The cache merges an auction's updates before the repartition. */
-public final class Q4T extends Nexmark {
+public final class Q4T extends CategoryPrices {
   @Override
   void query(KStream<Bytes, Event> events, String output) {
     KTable<Bytes, long[]> auctions = only(Event.Kind.auction, events)
         .mapValues(auction -> new long[] {auction.category, auction.expires})
         .toTable(writtenOnce("auctions", LONGS));
-    only(Event.Kind.bid, events)
+    var sums = only(Event.Kind.bid, events)
         .join(auctions, (bid, auction) -> bid.at <= auction[1] ? new long[] {auction[0], bid.price} : null)
         .filter((auction, bid) -> bid != null)
         .groupByKey()
@@ -23,14 +22,7 @@ public final class Q4T extends Nexmark {
             () -> new long[2],
             (category, price, sum) -> new long[] {sum[0] + 1, sum[1] + price},
             (category, price, sum) -> new long[] {sum[0] - 1, sum[1] - price},
-            store("prices", Serdes.Long(), LONGS))
-        .toStream()
-        .mapValues(sum -> new long[] {sum[0], sum[1] / sum[0]})
-        .to(output, Produced.with(Serdes.Long(), LONGS));
-  }
-
-  @Override
-  public Table<?> table() {
-    return byLong("q4t", "category", longs("auctions", "average"));
+            store("prices", Serdes.Long(), LONGS));
+    writeMeans(sums, output);
   }
 }

@@ -1,4 +1,5 @@
 import { keyedOutput } from 'millrace'
+import { MEAN_PRICE } from './category-prices.ts'
 import { nexmark } from './nexmark.ts'
 
 /** The mean of the winning bids in each category, over the auctions that have closed. */
@@ -30,8 +31,5 @@ export default nexmark((events) => {
       () => ({ auctions: 0, total: 0 }),
       ({ auctions, total }, price) => ({ auctions: auctions + 1, total: total + price }),
     )
-    .upsert('q4', {
-      key: 'category',
-      row: ({ auctions, total }) => ({ auctions, average: Math.floor(total / auctions) }),
-    })
+    .upsert('q4', MEAN_PRICE)
 })

@@ -1,3 +1,4 @@
+import { MEAN_PRICE } from './category-prices.ts'
 import { isAuction, isBid, nexmark } from './nexmark.ts'
 
 /** The mean of the winning bids in each category, as a join and two aggregates of tables. */
@@ -22,8 +23,5 @@ export default nexmark((events) => {
       ({ auctions, total }, { price }) => ({ auctions: auctions + 1, total: total + price }),
       ({ auctions, total }, { price }) => ({ auctions: auctions - 1, total: total - price }),
     )
-    .upsert('q4t', {
-      key: 'category',
-      row: ({ auctions, total }) => ({ auctions, average: Math.floor(total / auctions) }),
-    })
+    .upsert('q4t', MEAN_PRICE)
 })

@@ -19,6 +19,9 @@ export function noOutcomes(): Outcomes {
   return { processed: 0, filtered: 0, late: 0, dead: 0, held: 0 }
 }
 
+/** The offsets of records that fail unrun. */
+export type Skips = readonly number[] | undefined
+
 /** The next record of one of a task's inputs, decoded, since its time decides when it is taken. */
 export abstract class Head {
   readonly of: StageInput
@@ -41,13 +44,13 @@ export abstract class Head {
   movesTime = false
   /** Set if it could not be decoded. */
   failure: { step: string; error: unknown } | undefined
-  /** The offsets of records that fail unrun. */
-  skips: readonly number[] | undefined
   protected step = ''
+  #skips: Skips
   #isDecoded = false
 
-  constructor(of: StageInput, request: ReadRequest, host: InputHost) {
+  constructor(of: StageInput, request: ReadRequest, skips: Skips, host: InputHost) {
     this.of = of
+    this.#skips = skips
     this.request = request
     this.input = new Input(request, of.source?.lossy, host)
   }
@@ -63,7 +66,7 @@ export abstract class Head {
     this.record ??= this.nextRecord()
     if (this.record === undefined) return false
     try {
-      if (this.skips?.includes(this.record.offset)) this.#skip(this.record)
+      if (this.#skips?.includes(this.record.offset)) this.#skip(this.record)
       this.decode(this.record)
     } catch (error) {
       if (error instanceof Trouble || error instanceof Halt) throw error
@@ -86,12 +89,12 @@ export abstract class Head {
 
   /** As `borrow`, for a replay, which runs a record even if it was skipped. */
   borrowUnskipped(record: InputRecord, use: () => void): void {
-    const { skips } = this
-    this.skips = undefined
+    const skips = this.#skips
+    this.#skips = undefined
     try {
       this.borrow(record, use)
     } finally {
-      this.skips = skips
+      this.#skips = skips
     }
   }
 

@@ -32,16 +32,15 @@ export class Inputs {
       throw new Halt('NOT_COPARTITIONED', message)
     }
     const open = (of: StageInput): Head => {
-      const { cluster, id, offset } = row.positions[of.topic]!
+      const { cluster, id, offset, skips } = row.positions[of.topic]!
       const topic = { name: of.topic, cluster, id, partitions }
       const request = { topic, partition, offset, fixedPartitions: isFixed && of.source !== undefined }
       return of.source
-        ? new SourceHead(of, request, host, stage.usesTime)
-        : new RepartitionHead(of, request, host, time.upstreams.get(of.topic))
+        ? new SourceHead(of, request, skips, host, stage.usesTime)
+        : new RepartitionHead(of, request, skips, host, time.upstreams.get(of.topic))
     }
     const present = stage.inputs.filter(({ topic }) => row.positions[topic] !== undefined)
     this.heads = present.toSorted((a, b) => Number(b.isTable) - Number(a.isTable)).map(open)
-    for (const head of this.heads) head.skips = row.positions[head.of.topic]!.skips
     this.#only = this.heads.length === 1 ? this.heads[0] : undefined
   }
 

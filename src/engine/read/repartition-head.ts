@@ -5,7 +5,7 @@ import type { InputHost } from '../input.ts'
 import type { InputRecord, ReadRequest } from '../ports/log.ts'
 import { RepartitionRecord } from '../repartition-record.ts'
 import type { Upstream } from '../time/upstream.ts'
-import { Head } from './head.ts'
+import { Head, type Skips } from './head.ts'
 
 export class RepartitionHead extends Head {
   readonly #upstream: Upstream | undefined
@@ -16,8 +16,14 @@ export class RepartitionHead extends Head {
   #hasNews = false
 
   /** There is no `upstream` if the stage has no use for marks. */
-  constructor(of: StageInput, request: ReadRequest, host: InputHost, upstream: Upstream | undefined) {
-    super(of, request, host)
+  constructor(
+    of: StageInput,
+    request: ReadRequest,
+    skips: Skips,
+    host: InputHost,
+    upstream: Upstream | undefined,
+  ) {
+    super(of, request, skips, host)
     this.#upstream = upstream
     this.#carriesValues = of.repartition!.carries === 'records'
   }

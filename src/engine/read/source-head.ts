@@ -5,7 +5,7 @@ import type { StageInput } from '../../plan/stages.ts'
 import type { InputHost } from '../input.ts'
 import type { Clock } from '../ports/clock.ts'
 import type { InputRecord, ReadRequest } from '../ports/log.ts'
-import { Head } from './head.ts'
+import { Head, type Skips } from './head.ts'
 import { decodeKey, decodeValue, EarlyRecord, ReadAhead } from './read-ahead.ts'
 
 /** The range of a `Date`, which leaves room to add windows and delays. */
@@ -14,26 +14,25 @@ const MAX_TIME = 8.64e15
 export class SourceHead extends Head {
   readonly #source: Source
   readonly #clock: Clock
-  readonly #ahead: ReadAhead
+  /** There is none before a record that is to be skipped, which no format may see. */
+  readonly #ahead: ReadAhead | undefined
   readonly #refusesFuture: boolean
-  #readsAhead: boolean | undefined
   /** No time up to this one is too far ahead, so most records need no look at the clock. */
   #latest = -Infinity
   /** How long after its event time the last record with a value was written. */
   #writtenAfterMs = 0
 
-  constructor(of: StageInput, request: ReadRequest, host: InputHost, usesTime: boolean) {
-    super(of, request, host)
+  constructor(of: StageInput, request: ReadRequest, skips: Skips, host: InputHost, usesTime: boolean) {
+    super(of, request, skips, host)
     this.#source = of.source!
     this.#clock = host.clock
-    this.#ahead = new ReadAhead(this.input, this.#source)
+    const mustSkip = skips?.some((offset) => offset >= request.offset)
+    this.#ahead = mustSkip ? undefined : new ReadAhead(this.input, this.#source)
     this.#refusesFuture = usesTime && of.isTimed
   }
 
-  /** No format may see a record that is to be skipped. */
   protected override nextRecord(): InputRecord | undefined {
-    this.#readsAhead ??= !this.skips?.some((offset) => offset >= this.request.offset)
-    return this.#readsAhead ? this.#ahead.next() : this.input.next()
+    return this.#ahead === undefined ? this.input.next() : this.#ahead.next()
   }
 
   protected decode(record: InputRecord): void {

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer'
 import { copySpan, Span } from '../../state/span.ts'
+import { escapeMarks, firstMarked, TOP_BITS } from '../byte-search.ts'
 import { SURE_DIGITS } from '../decimal.ts'
 import { exactNumber } from '../exact-number.ts'
 import { knownAscii } from '../short-ascii.ts'
@@ -39,7 +40,6 @@ const LOWER_CASE = 0x20
 const TRUE = Buffer.from('true').readInt32LE()
 const NULL = Buffer.from('null').readInt32LE()
 const FALS = Buffer.from('fals').readInt32LE()
-const TOP_BITS = 0x80808080 | 0
 
 /** With the levels that readers themselves go down, this stays within the limit on nesting. */
 const MAX_SKIPPED_DEPTH = 64
@@ -173,18 +173,12 @@ function readOtherString(start: number, checked: number): string | undefined {
   return escaped ? JSON.parse(decodeUtf8(bytes, start - 1, at + 1)) : decodeUtf8(bytes, start, at)
 }
 
-/**
- * Finds the next quote, backslash, control character or byte with one of `bits`, four bytes at a time.
- * Subtracting from each byte sets the top bit of those that were smaller, and the first of them is certain.
- */
+/** Finds the next quote, backslash, control character or byte with one of `bits`. */
 function findSpecial(start: number, bits: number): number {
   for (let at = start; ; at += 4) {
     const word = view.getInt32(at, true)
-    // Flipping bit 1 moves the quote to just above the control characters, and the space out of their way.
-    const quoteOrControl = (word ^ 0x02020202) - 0x21212121
-    const backslash = (word ^ 0x5c5c5c5c) - 0x01010101
-    const found = ((quoteOrControl | backslash) & ~word & TOP_BITS) | (word & bits)
-    if (found !== 0) return at + ((31 - Math.clz32(found & -found)) >> 3)
+    const marks = escapeMarks(word) | (word & bits)
+    if (marks !== 0) return at + firstMarked(marks)
   }
 }
 

@@ -30,12 +30,12 @@ export async function sendSorted(commit: Commit, sink: TableSink, buffered: Sink
   const runs = buffered.map(({ sorted }) => sorted)
   const statements = new SortedStatements(sink, untracedSender(commit, sink))
   const left: Row[] = []
-  const merged: MergedRuns = new MergedRuns(
-    runs,
-    sink.version === undefined ? mergeRows : setAside(left, () => merged.key),
-  )
+  const merged = new MergedRuns(runs, sink.version === undefined ? mergeRows : setAside(left))
   const limit = pipeline.length + STATEMENTS_AHEAD
-  while (addNext(merged, statements, () => pipeline.length <= limit)) await pipeline.shift()
+  while (merged.next()) {
+    statements.add(merged.key, merged.value)
+    while (pipeline.length > limit) await pipeline.shift()
+  }
   statements.finish()
   sink.rejectedKeys?.wroteRuns(commit, runs)
   const later = left.concat(...buffered.map(listedRows))
@@ -44,20 +44,11 @@ export async function sendSorted(commit: Commit, sink: TableSink, buffered: Sink
   return later
 }
 
-/** Adds rows while there is room. Returns false once there are no more. */
-function addNext(merged: MergedRuns, statements: SortedStatements, hasRoom: () => boolean): boolean {
-  while (hasRoom()) {
-    if (!merged.next()) return false
-    statements.add(merged.key, merged.value)
-  }
-  return true
-}
-
 /** Keeps a key's first row, and leaves the others for later. */
-function setAside(left: Row[], key: () => Span): Combine {
-  return (first, later) => {
+function setAside(left: Row[]): Combine {
+  return (first, later, key) => {
     const run = new Span().within(later, 0, later.bytes.length)
-    left.push(rowAt(run, later.start - key().length - ENTRY_HEADER_BYTES))
+    left.push(rowAt(run, later.start - key.length - ENTRY_HEADER_BYTES))
     return first
   }
 }

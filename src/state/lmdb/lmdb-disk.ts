@@ -83,9 +83,7 @@ export class LmdbDisk implements Disk {
       for (const _ of this.#db.getRange(range)) {
         unwrapStored(this.#key, this.#value)
         writeEntry(entries, this.#key, this.#value)
-        if (entries.length < maxBytes) continue
-        const { bytes, start, end } = this.#key
-        return { entries: entries.finish(), next: Buffer.from(bytes.subarray(start, end)) }
+        if (entries.length >= maxBytes) return { entries: entries.finish(), next: this.#key.copy() }
       }
     } catch (error) {
       throw this.#damaged(error)

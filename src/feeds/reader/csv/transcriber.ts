@@ -1,3 +1,4 @@
+import { escapeMarks, firstMarked, marksOf } from '../../../formats/byte-search.ts'
 import { copySpan, type Span } from '../../../state/span.ts'
 import { AS_TEXT, type Column } from './column.ts'
 import type { Dialect } from './dialect.ts'
@@ -12,8 +13,6 @@ const NINE = 0x39
 const BACKSLASH = 0x5c
 const TWO_QUOTES = (QUOTE << 8) | QUOTE
 const ESCAPED_QUOTE = (BACKSLASH << 8) | QUOTE
-const EACH_BYTE = 0x01010101
-const TOP_BITS = 0x80808080 | 0
 const MAX_NUMBER = 40
 /** Two quotes, and the rest of a word that is copied whole. */
 const SLACK = 8
@@ -135,18 +134,14 @@ export class Transcriber {
 
 /**
  * Copies four bytes at a time, and gives the place of the first that is `closer` or that JSON escapes, as it does
- * the line feed after a row. Subtracting sets the top bit of the bytes that were smaller, and the first is certain.
+ * the line feed after a row.
  */
 function copyPlain(from: DataView, start: number, closer: number, to: DataView, out: number): number {
-  const closers = closer * EACH_BYTE
   for (let at = start; ; at += 4) {
     const word = from.getInt32(at, true)
     to.setInt32(out + at - start, word, true)
-    // Flipping bit 1 moves the quote to just above the control characters, and the space out of their way.
-    const quoteOrControl = (word ^ 0x02020202) - 0x21212121
-    const backslash = (word ^ (BACKSLASH * EACH_BYTE)) - EACH_BYTE
-    const found = (quoteOrControl | backslash | ((word ^ closers) - EACH_BYTE)) & ~word & TOP_BITS
-    if (found !== 0) return at + ((31 - Math.clz32(found & -found)) >> 3)
+    const marks = escapeMarks(word) | marksOf(word, closer)
+    if (marks !== 0) return at + firstMarked(marks)
   }
 }
 
