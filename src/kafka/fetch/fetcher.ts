@@ -20,7 +20,8 @@ export interface FetcherOwner {
   outages: Outages
   /** Takes back a reader that the broker did not serve, with Kafka's error code if there was one. */
   reroute(reader: PartitionReader, errorCode?: number): void
-  served(reader: PartitionReader): void
+  /** It may give the reader to another fetcher, since no request names it now. */
+  served(reader: PartitionReader, bytes: number): void
 }
 
 interface Poll {
@@ -47,8 +48,17 @@ export class Fetcher {
     this.owner = owner
   }
 
-  has(key: string): boolean {
-    return this.readers.has(key)
+  get address(): string {
+    return this.broker.address
+  }
+
+  get readersBehind(): number {
+    return this.readers.values().reduce((count, reader) => count + Number(reader.isBehind), 0)
+  }
+
+  /** Whether it has no other reader of this one's partition. */
+  admits(reader: PartitionReader): boolean {
+    return (this.readers.get(reader.key) ?? reader) === reader
   }
 
   add(reader: PartitionReader): void {
@@ -98,7 +108,7 @@ export class Fetcher {
       hurried: false,
       dropped: false,
     }
-    const subject = `Kafka at ${this.broker.address}`
+    const subject = `Kafka at ${this.address}`
     this.poll = poll
     let answers: [FetchResponse, Set<PartitionReader>]
     try {
@@ -148,8 +158,8 @@ export class Fetcher {
         this.readers.set(reader.key, reader)
       }
       if (reader.take(fetched, ms)) {
-        this.owner.served(reader)
-        behind ||= reader.offset < reader.end && fetched.records.length > 0
+        this.owner.served(reader, fetched.records.length)
+        behind ||= reader.isBehind && fetched.records.length > 0
       } else {
         this.giveBack([reader], fetched.errorCode)
       }

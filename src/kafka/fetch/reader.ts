@@ -45,6 +45,10 @@ export class PartitionReader {
     this.offset = request.offset
   }
 
+  get isBehind(): boolean {
+    return this.offset < this.end
+  }
+
   hasRoom(): boolean {
     return this.inbox.hasRoom()
   }

@@ -9,6 +9,7 @@ import { Outages, QUIET_FAILURES } from '../outages.ts'
 import type { KafkaSettings } from '../settings.ts'
 import { Fetcher, type FetcherOwner } from './fetcher.ts'
 import { outOfRange, topicChanged } from './halts.ts'
+import { Lanes } from './lanes.ts'
 import { PartitionReader } from './reader.ts'
 
 /** Finds each reader its partition's leader, at the start and after any failure, or else halts it. */
@@ -16,8 +17,8 @@ export class Router implements FetcherOwner {
   readonly outages: Outages
   private readonly settings: KafkaSettings
   private readonly cluster: Cluster
-  /** By address. A request names a partition once, so a second reader of it needs a second fetcher. */
-  private readonly fetchers = new Map<string, Fetcher[]>()
+  /** By address. */
+  private readonly lanes = new Map<string, Lanes>()
   /** Every open reader, and its fetcher if it has one. */
   private readonly readers = new Map<PartitionReader, Fetcher | undefined>()
   /** The readers for the next round, each with the error code that sent it here. */
@@ -46,17 +47,20 @@ export class Router implements FetcherOwner {
     else this.retryAfter(reader, refusal(errorCode, `the topic "${reader.request.topic.name}"`))
   }
 
-  served(reader: PartitionReader): void {
+  served(reader: PartitionReader, bytes: number): void {
     const { name } = reader.request.topic
     const troubled = this.troubled.get(name)
     if (troubled?.delete(reader) && troubled.size === 0) this.outages.clear(`The topic "${name}"`)
+    // There is none if what was served has halted it.
+    const last = this.readers.get(reader)
+    if (last) this.assign(reader, this.lanesOf(last.address).next(reader, last, bytes))
   }
 
   close(): void {
     for (const reader of this.readers.keys()) reader.close()
     clearTimeout(this.round?.timer)
     this.round = undefined
-    for (const fetcher of [...this.fetchers.values()].flat()) fetcher.close()
+    for (const lanes of this.lanes.values()) lanes.close()
   }
 
   private forget(reader: PartitionReader): void {
@@ -120,10 +124,8 @@ export class Router implements FetcherOwner {
     else if (!leader) this.retryAfter(reader, leaderless(request.topic.name, request.partition))
     else if (errorCode !== undefined) void this.checkRange(reader, layout, errorCode)
     else {
-      const fetcher = this.fetcherFor(leader.address, reader)
       reader.leaderEpoch = leader.epoch
-      this.readers.set(reader, fetcher)
-      fetcher.add(reader)
+      this.assign(reader, this.lanesOf(leader.address).freeFor(reader))
     }
   }
 
@@ -138,12 +140,17 @@ export class Router implements FetcherOwner {
     else this.retryAfter(reader, outcome ?? refusal(errorCode, `the topic "${request.topic.name}"`))
   }
 
-  private fetcherFor(address: string, reader: PartitionReader): Fetcher {
-    const fetchers = this.fetchers.get(address) ?? []
-    const free = fetchers.find((fetcher) => !fetcher.has(reader.key))
-    if (free) return free
-    const fetcher = new Fetcher(this.settings, address, this)
-    this.fetchers.set(address, [...fetchers, fetcher])
-    return fetcher
+  private assign(reader: PartitionReader, fetcher: Fetcher): void {
+    const last = this.readers.get(reader)
+    if (fetcher === last) return
+    last?.remove(reader)
+    this.readers.set(reader, fetcher)
+    fetcher.add(reader)
+  }
+
+  private lanesOf(address: string): Lanes {
+    const lanes = this.lanes.get(address) ?? new Lanes(() => new Fetcher(this.settings, address, this))
+    this.lanes.set(address, lanes)
+    return lanes
   }
 }
