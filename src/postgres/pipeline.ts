@@ -1,3 +1,4 @@
+import { free } from '../state/free.ts'
 import type { Parameter, Transaction } from './sql.ts'
 
 export interface Statement {
@@ -5,6 +6,8 @@ export interface Statement {
   parameters?: Parameter[]
   /** As for `Transaction.query`. */
   keepsPlan?: boolean
+  /** Buffers that nothing else reads. They are freed once it has succeeded. */
+  scratch?: Buffer[]
 }
 
 /** `check` sees the result, and may throw. `explain` replaces the statement's own error. */
@@ -23,9 +26,15 @@ export class Pipeline {
     this.transaction = transaction
   }
 
-  send<Row>({ text, parameters, keepsPlan }: Statement, { check, explain }: Handlers<Row> = {}): void {
+  send<Row>(
+    { text, parameters, keepsPlan, scratch }: Statement,
+    { check, explain }: Handlers<Row> = {},
+  ): void {
     const answer = this.transaction.query<Row>(text, parameters, keepsPlan).then(
-      ({ rows, count }) => check?.(rows, count),
+      ({ rows, count }) => {
+        scratch?.forEach(free)
+        check?.(rows, count)
+      },
       (error) => Promise.reject(explain ? explain(error) : error),
     )
     // It is awaited in `drain`, which may come after it has failed.

@@ -1,5 +1,6 @@
 import { constants, zstdCompressSync, zstdDecompressSync } from 'node:zlib'
 import { Halt, messageOf } from '../error.ts'
+import { free } from './free.ts'
 
 const params = { [constants.ZSTD_c_compressionLevel]: 1, [constants.ZSTD_c_checksumFlag]: 1 }
 const SIZE_BYTES = 4
@@ -8,8 +9,12 @@ const SIZE_BYTES = 4
 export function compress(entries: Buffer): Buffer {
   const size = Buffer.allocUnsafe(SIZE_BYTES)
   size.writeUInt32LE(entries.length)
-  const chunkSize = Math.max(entries.length >> 2, 1024)
-  return Buffer.concat([size, zstdCompressSync(entries, { params, chunkSize })])
+  // One chunk has room for the worst case, so that all of the output can be freed.
+  const chunkSize = entries.length + (entries.length >> 8) + 128
+  const frame = zstdCompressSync(entries, { params, chunkSize })
+  const blob = Buffer.concat([size, frame])
+  free(frame)
+  return blob
 }
 
 export function decompress(blob: Buffer): Buffer {

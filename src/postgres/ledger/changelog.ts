@@ -2,6 +2,7 @@ import type { Batch, Changes } from '../../engine/ports/ledger.ts'
 import { parseTaskId, type TaskId } from '../../plan/task-id.ts'
 import { compress, decompress } from '../../state/blob.ts'
 import { type CommitId, sequenceOf } from '../../state/commit-id.ts'
+import { free } from '../../state/free.ts'
 import type { Pipeline } from '../pipeline.ts'
 import type { Sql } from '../sql.ts'
 import { ownInsert, WIRES } from './own-rows.ts'
@@ -36,11 +37,14 @@ const insertChunks = ownInsert('snapshots', {
 export function sendState(pipeline: Pipeline, application: string, batches: Batch[]): void {
   const blobs = []
   const chunks = []
+  const compressed: Buffer[] = []
   for (const { row, changes, snapshot } of batches) {
     const { stage, partition } = parseTaskId(row.task)
     if (changes) {
       const { commit, parent, entries } = changes
-      blobs.push([stage, partition, sequenceOf(commit), commit, parent, entries.length, compress(entries)])
+      const blob = compress(entries)
+      compressed.push(blob)
+      blobs.push([stage, partition, sequenceOf(commit), commit, parent, entries.length, blob])
     }
     if (snapshot === undefined) continue
     const key = taskKey(application, row.task)
@@ -59,6 +63,7 @@ export function sendState(pipeline: Pipeline, application: string, batches: Batc
     }
   }
   if (blobs.length > 0) pipeline.send(insertChanges(application, blobs))
+  compressed.forEach(free)
   if (chunks.length > 0) pipeline.send(insertChunks(application, chunks))
 }
 

@@ -28,9 +28,8 @@ export function ownInsert(
   const names = Object.keys(columns).map((name) => `"${name}"`)
   const arrays = wires.map((wire, index) => `unnest($${index + 2}::${wire.name}[])`)
   const text = `insert into millrace.${table} (application, ${names.join(', ')}) select $1, ${arrays.join(', ')}`
-  return (application, rows) => ({
-    text,
-    keepsPlan: true,
-    parameters: [application, ...wires.map((wire, index) => encodeArray(wire, rows as Cell[][], index))],
-  })
+  return (application, rows) => {
+    const scratch = wires.map((wire, index) => encodeArray(wire, rows as Cell[][], index))
+    return { text, keepsPlan: true, parameters: [application, ...scratch], scratch }
+  }
 }
