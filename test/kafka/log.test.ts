@@ -21,7 +21,7 @@ async function setUp(options = {}) {
 }
 
 /** Shows each request and its response to the test, which may change them, as a faulty link or broker would. */
-function intercept({ request = (_args) => {}, response = (_response) => {} }) {
+function intercept({ request = (_args) => {}, response = (_response, _broker) => {} }) {
   const call = Broker.prototype.call
   const spy = vi.spyOn(Broker.prototype, 'call').mockImplementation(async function (versions, ...args) {
     if (versions !== FETCH) return call.call(this, versions, ...args)
@@ -31,7 +31,7 @@ function intercept({ request = (_args) => {}, response = (_response) => {} }) {
     args[4] = seen.sessionId
     args[0] = seen.waitMs
     const answer = await call.call(this, versions, ...args)
-    response(answer)
+    response(answer, this)
     return answer
   })
   onTestFinished(() => spy.mockRestore())
@@ -122,17 +122,17 @@ describe('read', () => {
     await produce(brokers, name, [...[0, 1, 2, 3, 4, 5, 6, 7].flatMap(backlog), huge])
     const responses = []
     intercept({
-      response: ({ partitions }) => responses.push(partitions.filter((p) => p.records.length > 0)),
+      response: ({ partitions }, broker) =>
+        responses.push({ broker, parts: partitions.filter((p) => p.records.length > 0) }),
     })
     const readings = Array.from({ length: 9 }, (_, partition) => new Reading(log, topic, { partition }))
     await Promise.all(readings.map((reading, partition) => reading.reach(partition < 8 ? 90 : 1)))
-    const sizes = responses.map((parts) => parts.reduce((sum, part) => sum + part.records.length, 0))
+    const sizes = responses.map(({ parts }) => parts.reduce((sum, part) => sum + part.records.length, 0))
     expect(sizes.filter((size) => size > 4 * MB)).toEqual([readings[8].bytes])
-    // Each backlog takes three responses or more, and none ends before every partition has been served.
-    const turns = responses.map((parts) => parts.map((part) => part.partition))
-    const firsts = readings.map((_, partition) => turns.findIndex((turn) => turn.includes(partition)))
-    const lasts = readings.map((_, partition) => turns.findLastIndex((turn) => turn.includes(partition)))
-    expect(Math.max(...firsts)).toBeLessThan(Math.min(...lasts.slice(0, 8)))
+    // Each backlog takes three responses or more. On the connection where all start, none waits longer than one round.
+    const turns = responses.filter(({ broker }) => broker === responses[0].broker)
+    const served = turns.slice(0, readings.length).flatMap(({ parts }) => parts.map((part) => part.partition))
+    expect(new Set(served).size).toBe(readings.length)
   })
 
   test('names no idle partition in its polls, and drops a long poll for a partition that is woken', async () => {
