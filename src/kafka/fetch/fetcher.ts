@@ -13,7 +13,7 @@ const LONGEST_POLL_MS = 1000
 /** How long a partition that is opened or woken waits for a poll to end, before the poll is dropped. */
 const PATIENCE_MS = 50
 /** Caught up, fetches are at least this far apart, so that a trickle does not cost a request per record. */
-const LIVE_INTERVAL_MS = 2
+const LIVE_INTERVAL_MS = 1
 
 /** Who gave a fetcher its readers. */
 export interface FetcherOwner {
