@@ -8,7 +8,7 @@ import { openLog, Reading } from './reading.ts'
 const PARTITIONS = [0, 1, 2, 3]
 const RECORDS = 200
 
-test('backlogs are shared between two fetchers, arrive whole and in order, and end on the first', async () => {
+test('backlogs of large records are shared between two fetchers, arrive whole and in order, and end on the first', async () => {
   const brokers = sharedBrokers()
   const name = await createTopic(brokers, { partitions: PARTITIONS.length })
   const padded = (partition: number, offset: number) => `${partition}/${offset}`.padEnd(50_000)

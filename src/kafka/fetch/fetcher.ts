@@ -15,13 +15,19 @@ const PATIENCE_MS = 50
 /** Caught up, fetches are at least this far apart, so that a trickle does not cost a request per record. */
 const LIVE_INTERVAL_MS = 1
 
+/** What one response held for a reader. */
+export interface Served {
+  bytes: number
+  records: number
+}
+
 /** Who gave a fetcher its readers. */
 export interface FetcherOwner {
   outages: Outages
   /** Takes back a reader that the broker did not serve, with Kafka's error code if there was one. */
   reroute(reader: PartitionReader, errorCode?: number): void
   /** It may give the reader to another fetcher, since no request names it now. */
-  served(reader: PartitionReader, bytes: number): void
+  served(reader: PartitionReader, served: Served): void
 }
 
 interface Poll {
@@ -157,8 +163,9 @@ export class Fetcher {
         this.readers.delete(reader.key)
         this.readers.set(reader.key, reader)
       }
+      const from = reader.offset
       if (reader.take(fetched, ms)) {
-        this.owner.served(reader, fetched.records.length)
+        this.owner.served(reader, { bytes: fetched.records.length, records: reader.offset - from })
         behind ||= reader.isBehind && fetched.records.length > 0
       } else {
         this.giveBack([reader], fetched.errorCode)

@@ -1,14 +1,16 @@
 import { RESPONSE_MAX_BYTES } from './fetch-buffers.ts'
-import type { Fetcher } from './fetcher.ts'
+import type { Fetcher, Served } from './fetcher.ts'
 import type { PartitionReader } from './reader.ts'
 
 /** A reader that gets so much in one fetch, and is still behind, has a backlog. */
 const BACKLOG_BYTES = RESPONSE_MAX_BYTES / 4
+/** Smaller records are fetched faster than tasks take them, so sharing would only cost the broker time. */
+const LARGE_RECORD_BYTES = 1024
 
 /**
- * The fetchers of one broker. One serves all live traffic. Backlogs are shared with a second, so that the broker sends
- * one response while this thread checks the other. A request names a partition once, so each further reader of a
- * partition needs a further fetcher too.
+ * The fetchers of one broker. One serves all live traffic. Backlogs of large records are shared with a second, so that
+ * the broker sends one response while this thread checks the other. A request names a partition once, so each further
+ * reader of a partition needs a further fetcher too.
  */
 export class Lanes {
   private readonly fetchers: Fetcher[] = []
@@ -27,12 +29,14 @@ export class Lanes {
     }
   }
 
-  /** Who is to fetch next for a reader that has just got `bytes` from `last`. */
-  next(reader: PartitionReader, last: Fetcher, bytes: number): Fetcher {
+  /** Who is to fetch next for a reader that `last` has just served. */
+  next(reader: PartitionReader, last: Fetcher, { bytes, records }: Served): Fetcher {
     if (!reader.isBehind) return this.freeFor(reader)
     if (bytes < BACKLOG_BYTES) return last
-    const other = this.freeFor(reader, last === this.fetchers[0] ? 1 : 0)
-    return other.readersBehind + 1 < last.readersBehind ? other : last
+    const behind = this.fetchers.reduce((count, { readersBehind }) => count + readersBehind, 0)
+    const isShared = behind > 1 && bytes >= LARGE_RECORD_BYTES * records
+    // By changing sides every time, backlogs keep their order of turns, and so move through time together.
+    return this.freeFor(reader, isShared && last === this.fetchers[0] ? 1 : 0)
   }
 
   close(): void {

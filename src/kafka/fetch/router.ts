@@ -7,7 +7,7 @@ import { errorName, refusal } from '../error-code.ts'
 import type { Layout } from '../metadata.ts'
 import { Outages, QUIET_FAILURES } from '../outages.ts'
 import type { KafkaSettings } from '../settings.ts'
-import { Fetcher, type FetcherOwner } from './fetcher.ts'
+import { Fetcher, type FetcherOwner, type Served } from './fetcher.ts'
 import { outOfRange, topicChanged } from './halts.ts'
 import { Lanes } from './lanes.ts'
 import { PartitionReader } from './reader.ts'
@@ -47,13 +47,13 @@ export class Router implements FetcherOwner {
     else this.retryAfter(reader, refusal(errorCode, `the topic "${reader.request.topic.name}"`))
   }
 
-  served(reader: PartitionReader, bytes: number): void {
+  served(reader: PartitionReader, served: Served): void {
     const { name } = reader.request.topic
     const troubled = this.troubled.get(name)
     if (troubled?.delete(reader) && troubled.size === 0) this.outages.clear(`The topic "${name}"`)
     // There is none if what was served has halted it.
     const last = this.readers.get(reader)
-    if (last) this.assign(reader, this.lanesOf(last.address).next(reader, last, bytes))
+    if (last) this.assign(reader, this.lanesOf(last.address).next(reader, last, served))
   }
 
   close(): void {
