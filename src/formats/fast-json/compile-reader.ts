@@ -1,4 +1,5 @@
 import type { Wanted } from '../fields-read.ts'
+import { runSource } from '../run-source.ts'
 import { type Reader, scanner } from './scanner.ts'
 import { quoteName, type Shape } from './shape.ts'
 
@@ -62,12 +63,11 @@ export function compileReader(root: Shape, rootWanted?: Wanted): Reader {
   }
 
   const reader = readerOf(root, rootWanted)
-  const source = `'use strict'
-    const { ${Object.keys(scanner).join(', ')} } = scanner
+  const source = `const { ${Object.keys(scanner).join(', ')} } = scanner
     const [${names.map((_, index) => `name${index}`).join(', ')}] = names
     ${functions.join('\n')}
     return ${reader}`
-  return new Function('scanner', 'names', source)(scanner, names)
+  return runSource(source, { scanner, names })
 }
 
 function keeps(wanted: Wanted | undefined, name: string): boolean {
