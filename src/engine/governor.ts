@@ -118,7 +118,8 @@ export class Governor {
     retries.isStrained = strain !== undefined
     const overdue = loop.tasks.filter((task) => task.press(now, strain !== undefined))
     const isLate = (task: Task): boolean => task.isBehind && !hasRate(task)
-    this.#heldUp = new Set(strain === 'latency' ? loop.tasks.filter(isLate).map(({ id }) => id) : [])
+    const heldUp = strain === 'latency' ? loop.tasks.filter((task) => isLate(task) || task.isShutOut) : []
+    this.#heldUp = new Set(heldUp.map(({ id }) => id))
     const { signs } = pools
     const full = loop.tasks.filter(({ isFull }) => isFull)
     if (signs.servicePause) for (const { id } of full) this.#heldUp.add(id)

@@ -57,5 +57,5 @@ function isCommitting({ ownCommits: [confirmed, sealed] }: Task): boolean {
 }
 
 function isIdle(task: Task): boolean {
-  return task.lag === 0 && !task.hasMoved && !isCommitting(task)
+  return task.lag === 0 && !task.isShutOut && !task.hasMoved && !isCommitting(task)
 }

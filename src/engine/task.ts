@@ -176,6 +176,11 @@ export class Task {
     return this.#inputs.lag
   }
 
+  /** Whether it may be further behind than `lag` says. */
+  get isShutOut(): boolean {
+    return this.heads.some(({ input }) => input.queue.isShutOut)
+  }
+
   /** Whether a backlog keeps it from taking records. Its batch must not wait then, since that holds calls back. */
   get isFull(): boolean {
     return this.#processor.timetable?.isFull ?? false

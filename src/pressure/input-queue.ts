@@ -68,6 +68,11 @@ export class InputQueue {
     return this.#isAboveMark || this.#isOverdue
   }
 
+  /** Whether it is empty, and other queues keep it from fetching. How far behind it is, is then unknown. */
+  get isShutOut(): boolean {
+    return this.#wasRefused && this.bytes === 0
+  }
+
   get figures(): QueueFigures {
     return {
       isLevel: this.isLevel,

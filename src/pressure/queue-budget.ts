@@ -7,7 +7,7 @@ export type Traffic = 'live' | 'held' | 'backlog'
 const TRAFFIC: Traffic[] = ['live', 'held', 'backlog']
 
 /** More than the fetches that can be under way when the budget fills, so that those shut no live input out. */
-const LIVE_BYTES = 8 * 1024 * 1024
+const LIVE_BYTES = 12 * 1024 * 1024
 
 /**
  * The bytes that a worker's queues may hold together. Up to the mark, whoever asks first gets them. Half of

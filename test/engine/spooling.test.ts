@@ -33,6 +33,32 @@ test('a commit that hangs starts the spool, for the tasks that wait behind it to
   await until(() => filling(worker).length === 0)
 })
 
+test.each([
+  ['is too slow', 2000, 5000],
+  ['hangs', 60_000, 10_000],
+])(
+  'a task that full queues have kept from its first fetch is spooled when a commit %s',
+  async (_, slowCommitMs, ms) => {
+    const { make, world, produce, until } = rig(2)
+    const worker = make({ queueBytes: 1024, maxBatch: 10, minBatch: 10, slowCommitMs })
+    const commits = holdReplies(worker.ledger, 'commit')
+    const claim = worker.ledger.claim.bind(worker.ledger)
+    const late = Promise.withResolvers()
+    vi.spyOn(worker.ledger, 'claim').mockImplementation(async (...args) => {
+      if (JSON.stringify(args).includes('1-1')) await late.promise
+      return claim(...args)
+    })
+    for (let batch = 0; batch < 10; batch++) produce(100)
+    produce(5, 1)
+    worker.run()
+    await until(commits.isAsked)
+    late.resolve()
+    await until(() => worker.reads(1))
+    await world.run(ms)
+    expect(filling(worker)).toContain('1@0')
+  },
+)
+
 test('a worker that starts in an outage joins with the plan of its slot, spools from the mirror and claims nothing', async () => {
   const { cluster, world, database, coordinator, produce, until, committed, mirrored } = rig()
   const volume = new Map()

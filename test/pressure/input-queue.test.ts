@@ -87,5 +87,5 @@ test('a burst on 256 partitions that had caught up stops at the allowance for li
   const budget = new QueueBudget(16 * MB, 0.8)
   const queues = Array.from({ length: 256 }, () => Object.assign(queueOf(budget), { isLevel: true }))
   for (const queue of queues) while (queue.hasRoom()) queue.push([batch(MB)], 0)
-  expect(Math.round(budget.used / MB)).toBe(24)
+  expect(Math.round(budget.used / MB)).toBe(28)
 })

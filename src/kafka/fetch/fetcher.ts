@@ -39,6 +39,8 @@ interface Poll {
 
 /** Keeps one fetch in flight to one broker, on its own connection, for the readers that have room. */
 export class Fetcher {
+  /** When a request last got no response. */
+  failedAt: number = -Infinity
   private readonly broker: Broker
   private readonly owner: FetcherOwner
   private readonly session = new FetchSession()
@@ -123,6 +125,7 @@ export class Fetcher {
     } catch (error) {
       this.session.reset()
       if (poll.dropped || this.closing.signal.aborted) return 0
+      this.failedAt = performance.now()
       this.owner.outages.report(subject, error)
       this.giveBack([...this.readers.values()])
       return 0

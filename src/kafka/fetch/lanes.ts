@@ -6,6 +6,8 @@ import type { PartitionReader } from './reader.ts'
 const BACKLOG_BYTES = RESPONSE_MAX_BYTES / 4
 /** Smaller records are fetched faster than tasks take them, so sharing would only cost the broker time. */
 const LARGE_RECORD_BYTES = 1024
+/** Nothing is shared for so long after a failure, since a broker may limit connections. */
+const SHY_MS = 5 * 60_000
 
 /**
  * The fetchers of one broker. One serves all live traffic. Backlogs of large records are shared with a second, so that
@@ -34,7 +36,8 @@ export class Lanes {
     if (!reader.isBehind) return this.freeFor(reader)
     if (bytes < BACKLOG_BYTES) return last
     const behind = this.fetchers.reduce((count, { readersBehind }) => count + readersBehind, 0)
-    const isShared = behind > 1 && bytes >= LARGE_RECORD_BYTES * records
+    const isSound = this.fetchers.every(({ failedAt }) => performance.now() - failedAt > SHY_MS)
+    const isShared = isSound && behind > 1 && bytes >= LARGE_RECORD_BYTES * records
     // By changing sides every time, backlogs keep their order of turns, and so move through time together.
     return this.freeFor(reader, isShared && last === this.fetchers[0] ? 1 : 0)
   }
