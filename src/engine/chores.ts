@@ -35,7 +35,8 @@ export class Chores {
       try {
         await chore()
       } catch (error) {
-        this.#failed(error)
+        // After the stop, servers are closed under whatever still runs.
+        if (!this.#stopped) this.#failed(error)
       }
     }
   }

@@ -27,3 +27,16 @@ test('a chore that is running at the stop neither runs again nor sets a timer', 
   await world.run(60)
   expect([chore.mock.calls.length, timers.size]).toEqual([1, 0])
 })
+
+test('a chore that fails after the stop, as its server is closed, is no trouble', async () => {
+  const { make, world } = rig()
+  const failed = vi.fn()
+  const chores = new Chores(make().process.clock, failed)
+  const chore = vi.fn(() => world.timeline.sleep(50).then(() => Promise.reject(new Error('closed'))))
+  chores.every(100, chore)
+  await world.run(120)
+
+  chores.stop()
+  await world.run(60)
+  expect([chore.mock.calls.length, failed.mock.calls]).toEqual([1, []])
+})
