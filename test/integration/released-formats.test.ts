@@ -1,15 +1,14 @@
-import { globSync, readFileSync } from 'node:fs'
-import { expect, onTestFinished, test } from 'vitest'
+import { readFileSync } from 'node:fs'
+import { expect, test } from 'vitest'
 import { Decimal, json } from '../../src/index.ts'
 import { KafkaLog } from '../../src/kafka/log.ts'
 import { requestReplay } from '../../src/postgres/ledger/letter-actions.ts'
 import { changesAfter } from '../../src/postgres/ledger/schema.ts'
 import { recordingLogger } from '../kafka/recording-logger.ts'
-import { endCommands, freshFolder } from '../support/millrace.ts'
-import { freshDatabase, sharedBrokers } from '../support/shared-servers.ts'
+import { sharedBrokers } from '../support/shared-servers.ts'
 import { application, record } from './application.ts'
-import { FIXTURES, insertRows, readFixture, restore, schemaOf } from './released/fixture.ts'
-import { Site } from './released/site.ts'
+import { insertRows, RELEASES, readFixture, schemaOf } from './released/fixture.ts'
+import { testGoingOnFrom } from './released/going-on.ts'
 
 // The rows that release 0.1 left after six records: a snapshot, the changelog after it, and two dead letters.
 const STORED = readFileSync(new URL('fixtures/release-0.1.json', import.meta.url), 'utf8')
@@ -80,23 +79,9 @@ test("release 0.1's plan, offsets, state and dead letters open whole", async () 
   expect(await app.rows('select revision from millrace.tasks')).toEqual([[1]])
 })
 
-// From 0.2 on, `released/write.ts` stores every kind of state, an outbox and a spool, with the results that they must give.
-const RELEASES = globSync('*.json.br', { cwd: FIXTURES })
-
 test.each(RELEASES)('no migration of %s has been edited', (name) => {
   const released = readFixture(name).schema.slice(0, -1)
   expect(schemaOf([]).slice(0, released.length)).toEqual(released)
 })
 
-test.each(
-  RELEASES.flatMap((name) => [
-    [name, 'its disk'],
-    [name, 'Postgres'],
-  ]),
-)('a worker goes on from %s, with state from %s', async (name, from) => {
-  const fixture = readFixture(name)
-  const site = new Site(await freshDatabase(), freshFolder())
-  onTestFinished(() => site.database.close().then(endCommands))
-  await restore(site, fixture, (path) => from === 'its disk' || /spool|plan/.test(path))
-  expect(await site.finish()).toEqual(fixture.results)
-})
+testGoingOnFrom(RELEASES.slice(-1))

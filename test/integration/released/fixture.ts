@@ -1,11 +1,16 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { globSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { brotliCompressSync, brotliDecompressSync } from 'node:zlib'
 import { changesAfter } from '../../../src/postgres/ledger/schema.ts'
 import { APPLICATION, PARTITIONS } from './job.ts'
 import type { Site } from './site.ts'
 
-export const FIXTURES: string = join(import.meta.dirname, '../fixtures')
+const FIXTURES = join(import.meta.dirname, '../fixtures')
+
+/** Oldest first. From 0.2 on, `write.ts` stores every kind of state, an outbox and a spool, with the results that they must give. */
+export const RELEASES: string[] = globSync('*.json.br', { cwd: FIXTURES }).sort(
+  new Intl.Collator('en', { numeric: true }).compare,
+)
 
 /** All that a release had stored when it stopped, with bytes in base64. */
 export interface Fixture {
