@@ -47,7 +47,7 @@ const SCENARIOS: Record<string, (options: Options) => Promise<unknown>> = {
   burst,
   tumbling: (options) => windows(options, TUMBLING, 12_000_000),
   hopping: (options) => windows(options, HOPPING, 4_000_000),
-  session: (options) => windows(options, SESSION, 3_000_000),
+  session: (options) => windows(options, SESSION, 5_000_000),
   ...JOIN_SCENARIOS,
   'hot-key': hotKey,
   nexmark,

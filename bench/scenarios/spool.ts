@@ -14,8 +14,8 @@ import { slope, sum } from '../statistics.ts'
 import { Trial } from '../trial.ts'
 import { Usage } from '../usage.ts'
 
-/** A little over 2 GB. */
-const RECORDS = 10_000_000
+/** About 3.6 GB, so that a replay makes enough commits for a steady rate. */
+const RECORDS = 16_000_000
 const SAMPLE_MS = 100
 
 interface Sample {
